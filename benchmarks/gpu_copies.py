@@ -12,7 +12,9 @@ from harness import OURS, Row, compare, loop, measure
 import gpuabstract as gpu
 
 GIB = 1 << 30
-SWEEP = sorted({*(4**power for power in range(1, 17)), *(2**power for power in range(15, 28)), 10 * GIB})
+# A route is at its worst just past the size at which it takes over.
+PAST_A_CHANGE = (17 << 10, 65 << 10, 513 << 10)
+SWEEP = sorted({*(4**n for n in range(1, 17)), *(2**n for n in range(15, 28)), *PAST_A_CHANGE, 10 * GIB})
 DIRECTIONS = {
     "to the device": {
         OURS: "stream.copy(buffer, source); stream.synchronize()",
@@ -86,10 +88,8 @@ def sweep(device: gpu.Device) -> Iterator[Row]:
             "address": ctypes.c_void_p,
             "size": ctypes.c_size_t,
         }
-        count, rounds = (
-            max(1, min(50, (8 << 20) // size)),
-            61 if size <= 1 << 24 else 15 if size <= 1 << 26 else 2,
-        )
+        count = max(1, min(50, (8 << 20) // size))
+        rounds = 61 if size <= 1 << 24 else 15 if size <= 1 << 27 else 2
         for work, statements in DIRECTIONS.items():
             samplers = {name: loop(statement, scope, count, int) for name, statement in statements.items()}
             quartiles = measure(samplers, rounds)

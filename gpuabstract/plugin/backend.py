@@ -221,6 +221,15 @@ class Backend(ABC):
     def stream_waiter(self, stream: int) -> Callable[[float], bool]:
         return functools.partial(self.stream_synchronize, stream)
 
+    def uploader(self, stream: int) -> Callable[[int, int, int], bool]:
+        """A memcpy from the host on an idle stream, which tells whether `src` has been read already."""
+
+        def upload(dst: int, src: int, size: int) -> bool:
+            self.memcpy(dst, src, size, stream)
+            return False
+
+        return upload
+
     def recover(self, call: ReadyCall, status: int) -> None:
         """A ready call returned a non-zero status: raise, or make up for it."""
         raise NotImplementedError

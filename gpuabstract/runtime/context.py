@@ -27,6 +27,8 @@ _TRACED = {
     "copy": ("memcpy", "upload", "fill"),
     "sync": ("synchronize", "stream_synchronize", "event_synchronize", "stream_wait_event"),
 }
+# A backend's own versions of these would go around the traced functions.
+_SHORTCUTS = {"copy": "uploader", "sync": "stream_waiter"}
 
 
 class Context:
@@ -34,8 +36,8 @@ class Context:
         for topic in settings.TRACE.get() & _TRACED.keys():
             for name in _TRACED[topic]:
                 setattr(backend, name, traced(topic, name, getattr(backend, name)))
-        if "sync" in settings.TRACE.get():  # so that every wait goes through the traced function
-            setattr(backend, "stream_waiter", functools.partial(Backend.stream_waiter, backend))  # noqa: B010
+            if name := _SHORTCUTS.get(topic, ""):
+                setattr(backend, name, functools.partial(getattr(Backend, name), backend))
         self.device = device
         self.index = device.index
         self.backend = backend

@@ -16,7 +16,7 @@ Each kernel gets a function written for its signature, with no loop and no call 
 
 import functools
 from collections.abc import Callable, Sequence
-from ctypes import addressof, c_char
+from ctypes import c_size_t
 from types import CodeType, FunctionType
 from typing import Any
 
@@ -29,9 +29,11 @@ from gpuabstract.runtime import arguments
 from gpuabstract.runtime.buffer import Buffer
 from gpuabstract.runtime.launcher import Launcher, Slot
 from gpuabstract.runtime.queue import Queue, after_wait
-from gpuabstract.runtime.staging import SMALL, STAGE_FROM, copy_directly
+from gpuabstract.runtime.staging import STAGE_FROM, copy_directly
 
-_first_byte: Any = c_char.from_buffer  # array.ctypes takes three times as long
+# In numpy's ABI an array's address follows the object's header. array.ctypes takes microseconds.
+_DATA_FIELD = object.__basicsize__
+_word_at = c_size_t.from_address
 _MISSING = object()  # no converter takes it
 _INTEGERS = frozenset({int, bool, *(np.dtype(code).type for code in np.typecodes["AllInteger"])})
 _SCALARS = {"bool": (), "int": _INTEGERS, "float": _INTEGERS | {np.float16, np.float32, np.float64}}
@@ -227,10 +229,9 @@ def copy_quickly(queue: Any, buffer: Any, array: Any, to_device: bool) -> bool:
             return False
         fits_slot = size <= staging.one_piece
         # An upload gains from a slot only if it is small, or would have to wait for the stream.
-        is_direct = not fits_slot or (to_device and size > SMALL)
-        if is_direct and flags.carray and not staging.pins_in_place and queue.short_wait(0):
-            address = array.ctypes.data if buffer._dtype.kind in "mMV" else addressof(_first_byte(array))
-            copy_directly(queue, buffer._ptr, array, address, to_device)
+        is_direct = not fits_slot or (to_device and size > staging.short_upload)
+        if is_direct and flags.c_contiguous and not staging.pins_in_place and queue.short_wait(0):
+            copy_directly(queue, buffer._ptr, array, _word_at(id(array) + _DATA_FIELD).value, to_device)
         else:
             through_slot = staging.upload_piece if to_device else staging.download_piece
             if not (fits_slot and through_slot(queue, buffer._ptr, array)):

@@ -51,6 +51,7 @@ class Queue:
         "lane",
         "short_wait",
         "track",
+        "upload",
     )
 
     def __init__(self, context: "Context", handle: int, usage: Usage) -> None:
@@ -59,6 +60,7 @@ class Queue:
         self.handle = handle
         self.inline_bytes = context.backend.inline_upload_bytes
         self.short_wait = context.backend.stream_waiter(handle)
+        self.upload = context.backend.uploader(handle)
         self.track = usage.ends = Track(self)
         usage.tracks.add(self.track)
         self._resource = Resource(usage)

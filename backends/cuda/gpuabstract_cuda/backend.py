@@ -1,7 +1,7 @@
 """What CUDA does not share with HIP."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from ctypes import (
     addressof,
@@ -38,12 +38,13 @@ from gpuabstract_cuda.bindings import (
 )
 
 _COOPERATIVE = LaunchAttribute(LaunchAttributeId.COOPERATIVE, (1,))
+_MEMORY_TYPE = (c_int * 1)(PointerAttribute.MEMORY_TYPE)
 _WRONG_CONTEXT = (Error.INVALID_CONTEXT, Error.INVALID_HANDLE, Error.CONTEXT_IS_DESTROYED)
 
 
 class CudaBackend(DriverBackend):
     formats = (formats.PTX, formats.CUBIN, formats.FATBIN)
-    inline_upload_bytes = 32 << 10  # the driver takes more, but from here a pinned slot is faster
+    inline_upload_bytes = 16 << 10  # the driver takes more, but then making the bytes costs too much
     queues_pinned_copies = False
 
     def __init__(self, index: int) -> None:
@@ -61,6 +62,12 @@ class CudaBackend(DriverBackend):
         super().__init__(index, Calls(self.api, {}, lambda: current, _WRONG_CONTEXT))
         self._memcpy = self.calls.on_stream("MemcpyAsync")
         self.memcpy = self._memcpy  # type: ignore[method-assign]  # a frame less for each small copy
+        self._bare_memcpy = self.api.unchecked("MemcpyAsync", convert=False)
+        self._bare_pointer_query = self.api.unchecked("PointerGetAttributes", convert=False)
+        # The driver stages a pageable source before it returns. A GPU such as GH200 has no need of that.
+        self._may_read_later = properties.attribute(
+            device, DeviceAttribute.PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES
+        )
         self._parameter_place = self.api.has("FuncGetParamInfo") and self.api.unchecked("FuncGetParamInfo")
         self._kernels: dict[int, binaries.Kernels] = {}
 
@@ -76,6 +83,22 @@ class CudaBackend(DriverBackend):
 
     def upload(self, dst: int, data: bytes, stream: int) -> None:
         self._memcpy(dst, data, len(data), stream)
+
+    def uploader(self, stream: int) -> Callable[[int, int, int], bool]:
+        if stream <= LAST_DEFAULT_STREAM or self._may_read_later:
+            return super().uploader(stream)
+        memcpy, query, word = self._bare_memcpy, self._bare_pointer_query, c_void_p.from_param
+        handle = word(stream)
+
+        def upload(dst: int, src: int, size: int) -> bool:
+            source = word(src)
+            if status := memcpy(word(dst), source, word(size), handle):
+                self.recover(self.calls.ready("MemcpyAsync", word(dst), source, word(size), handle), status)
+            # Another library may have pinned the source. Asking now takes no time from the copy.
+            kind = c_int()
+            return not (query(1, _MEMORY_TYPE, byref(c_void_p(addressof(kind))), source) or kind.value)
+
+        return upload
 
     def recorder(self, event: int, stream: int) -> ReadyCall:
         # On a default stream too, since the driver refuses an event that is not of the current context.

@@ -21,13 +21,14 @@ SIZES = [
     1,
     3,
     4097,
+    (16 << 10) + 1,
     (64 << 10) - 1,
     (64 << 10) + 1,
     MIB + 7,
     4 * MIB,
     9 * MIB - 1,
     37 * MIB + 13,
-    64 * MIB + 1,
+    128 * MIB + 1,
 ]
 
 
@@ -58,6 +59,26 @@ def test_copies_between_kinds_of_memory(gpu_stream, noise, memory, target_memory
     gpu_stream.copy(target, source)
     assert source.memory == memory
     assert_same(gpu_stream.to_host(target), noise[:size])
+
+
+@pytest.mark.parametrize("size", [16, 40_000, 300_001, 9 * MIB + 1])
+def test_on_an_idle_stream_a_source_may_be_reused(gpu_stream, noise, memory, size):
+    buffer, source = gpu_stream.zeros(size, np.uint8, memory=memory), noise[:size].copy()
+    gpu_stream.synchronize()
+    gpu_stream.copy(buffer, source)
+    source[-16:] = 0  # the last to be read
+    assert np.array_equal(gpu_stream.to_host(buffer), noise[:size])
+
+
+@pytest.mark.parametrize("dtype", ["u1", "c16", "M8[s]", "S3", "V5"])
+def test_a_long_read_only_array_of_any_type_makes_a_round_trip(gpu_stream, noise, dtype):
+    source = noise[1 : 1 + 240 * 5000].view(dtype)
+    source.flags.writeable = False
+    buffer = gpu_stream.empty(source.shape, source.dtype)
+    gpu_stream.synchronize()
+    gpu_stream.copy(buffer, source)
+    gpu_stream.synchronize()
+    assert gpu_stream.to_host(buffer).tobytes() == source.tobytes()
 
 
 @pytest.mark.gpu_needs("host_calls")
