@@ -58,10 +58,12 @@ def rows(device: gpu.Device) -> Iterator[Row]:
     up = {OURS: "stream.copy(ours, source)", "CuPy": "array.set(source)"}
     up |= {"PyTorch": "tensor.copy_(from_numpy(source))", "pinned memory": "stream.copy(spare, pinned)"}
     yield run("1 GiB numpy array to the device", 1 / 3, up)
+    stream.fill(pinned, 0)
+    stream.synchronize()
     down = {OURS: "stream.to_host(ours, out=to_ours)", "CuPy": "array.get(out=to_cupy)"}
     down |= {"PyTorch": "from_numpy(to_torch).copy_(tensor)", "pinned memory": "stream.copy(pinned, spare)"}
     yield run("1 GiB back into a numpy array", 1 / 2, down)
-    assert all(np.array_equal(target, source) for target in targets.values())
+    assert all(np.array_equal(target, source) for target in (*targets.values(), np.asarray(pinned)))
 
 
 def sweep(device: gpu.Device) -> Iterator[Row]:
@@ -102,6 +104,10 @@ def sweep(device: gpu.Device) -> Iterator[Row]:
                 flush=True,
             )
             yield row
-        target[:] = 0
-        stream.copy(target, ours[:size])
-        assert all(np.array_equal(source[i : i + GIB], target[i : i + GIB]) for i in range(0, size, GIB))
+        for round_trip in zip(*(statements.values() for statements in DIRECTIONS.values()), strict=True):
+            target[:] = 0
+            stream.fill(ours[:size], 0)
+            stream.fill(theirs[:size], 0)
+            stream.synchronize()
+            exec("; ".join(round_trip), scope)
+            assert all(np.array_equal(source[i : i + GIB], target[i : i + GIB]) for i in range(0, size, GIB))

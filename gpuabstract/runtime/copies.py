@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from gpuabstract.errors import DeviceError, NotSupportedError
 from gpuabstract.interop import imports
 from gpuabstract.plugin import Backend
-from gpuabstract.runtime import pinning
+from gpuabstract.runtime import pinning, trash
 from gpuabstract.runtime.buffer import Buffer
 from gpuabstract.runtime.context import Context
 from gpuabstract.runtime.lifetimes import Resource
@@ -179,6 +179,9 @@ def _move(queue: Queue, buffer: Buffer, array: NDArray[Any], to_device: bool, _:
 
 
 def _move_pinned(queue: Queue, device: int, array: NDArray[Any], to_device: bool) -> bool:
+    # Nothing is unpinned while a call is queued, and an upload should not wait for a busy stream.
+    if trash.queued_calls or (to_device and not queue.is_idle()):
+        return False
     try:
         pinned = pinning.pin(queue.context, array)
     except (ValueError, DeviceError, NotSupportedError):

@@ -14,7 +14,7 @@ from gpuabstract import settings
 from gpuabstract.errors import OutOfMemoryError
 from gpuabstract.plugin import Memory
 from gpuabstract.plugin.backend import ReadyCall
-from gpuabstract.runtime import access, lifetimes
+from gpuabstract.runtime import access, lifetimes, trash
 from gpuabstract.runtime.lifetimes import Resource, Track, Usage
 
 if TYPE_CHECKING:
@@ -165,7 +165,8 @@ class Allocator:
 
     def _create(self, size: int, asked: int) -> Block:
         limit = max(MIN_CACHE_LIMIT, self._peak)
-        if self._listed > limit:
+        # While earlier evictions are held up, by long work or a stream.call, more would only end reuse.
+        if self._listed > limit and self._held - self._used - self._listed <= limit:
             self.evict(limit // 2)
         self._context.tidy()
         try:
@@ -177,12 +178,7 @@ class Allocator:
             try:
                 pointer = self._ask_driver(size)
             except OutOfMemoryError as error:
-                free, total = self._context.backend.mem_info()
-                message = (
-                    f"asked for {asked:,} bytes of {self.memory} memory, and {free:,} of the "
-                    f"{total:,} bytes of {self._context} are free"
-                )
-                backend = self._context.device.backend
+                message, backend = self._explain_shortage(asked), self._context.device.backend
                 raise OutOfMemoryError(message, backend, error.call, error.code, error.name) from None
         block = Block(self._context, size=size)
         block.pointer, block.event, block.inbox = pointer, None, self._returned
@@ -192,6 +188,17 @@ class Allocator:
             self._used += size
             self._peak = max(self._peak, self._used)
         return block
+
+    def _explain_shortage(self, asked: int) -> str:
+        message = f"asked for {asked:,} bytes of {self.memory} memory"
+        if self.memory == "pinned":
+            message += f", and the host cannot pin that beside the {self._used:,} bytes in buffers"
+        else:
+            free, total = self._context.backend.mem_info()
+            message += f", and {free:,} of the {total:,} bytes of {self._context} are free"
+        if trash.queued_calls and (unused := self._held - self._used):
+            message += f"; {unused:,} unused bytes cannot be freed while a stream.call is queued"
+        return message
 
     def _ask_driver(self, size: int) -> int:
         if size >= _IMPOSSIBLE:

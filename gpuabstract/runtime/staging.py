@@ -2,7 +2,6 @@
 
 import ctypes
 import functools
-import os
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from numpy.typing import NDArray
 
 from gpuabstract import settings
+from gpuabstract.plugin.control_groups import usable_cores
 from gpuabstract.runtime import lifetimes, trash, waiting
 from gpuabstract.runtime.queue import Queue
 from gpuabstract.runtime.slots import Slot, Slots
@@ -66,7 +66,7 @@ class Staging:
         return self._is_wanted and size >= least_size and self._threads() >= least_threads
 
     def _threads(self) -> int:
-        return min(len(os.sched_getaffinity(0)), self.large.limit // 2)
+        return min(usable_cores(), self.large.limit // 2)
 
     def upload_piece(self, queue: Queue, device: int, array: NDArray[Any]) -> bool:
         size = array.nbytes
@@ -133,10 +133,14 @@ class _Transfer:
         self._used: set[Slot] = set()
 
     def run(self, jobs: list[Callable[[], None]]) -> None:
-        helpers: list[Future[None]] = []
+        from concurrent.futures import Future
+
+        # Not the executor's futures: a submit that fails to start a thread has still queued its job.
+        helpers: list[Future[None]] = [Future() for _ in jobs[1:]]
         try:
-            with suppress(RuntimeError):  # no thread starts once the interpreter is exiting
-                helpers.extend(_helpers().submit(job) for job in jobs[1:])
+            with suppress(RuntimeError):  # at the system's limit of threads, or when Python is exiting
+                for job, helper in zip(jobs[1:], helpers, strict=True):
+                    _helpers().submit(_run_unless_cancelled, job, helper)
             jobs[0]()
             for helper in helpers:
                 if not helper.cancel():
@@ -201,8 +205,18 @@ class _Transfer:
         slot.track = None
 
 
+def _run_unless_cancelled(job: Callable[[], None], outcome: "Future[None]") -> None:
+    if outcome.set_running_or_notify_cancel():
+        try:
+            job()
+        except BaseException as error:
+            outcome.set_exception(error)
+        else:
+            outcome.set_result(None)
+
+
 @functools.cache
 def _helpers() -> "ThreadPoolExecutor":
     from concurrent.futures import ThreadPoolExecutor
 
-    return ThreadPoolExecutor(len(os.sched_getaffinity(0)), "gpuabstract-staging")
+    return ThreadPoolExecutor(usable_cores(), "gpuabstract-staging")

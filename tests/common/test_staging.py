@@ -1,17 +1,20 @@
 """The GPUABSTRACT_STAGING_* settings. The program checks the copies' results."""
 
 import json
+import threading
 
+import numpy as np
 import pytest
 
-from gpuabstract.testing.conformance.support import MIB
+from gpuabstract.runtime import staging
+from gpuabstract.testing.conformance.support import MIB, PATIENCE, assert_holds, held, pause
 
 
 @pytest.fixture
-def copy(run_script):
+def copy(run_script, tmp_path):
     def run(cores, users=1, **settings):
-        staging = {f"STAGING_{name}": settings.get(name, "") for name in ("SIZE", "COUNT", "PIN")}
-        return json.loads(run_script("staged_copies", cores, users, **staging).stdout)
+        chosen = {f"STAGING_{name}": settings.get(name, "") for name in ("SIZE", "COUNT", "PIN")}
+        return json.loads(run_script("staged_copies", cores, users, tmp_path, **chosen).stdout)
 
     return run
 
@@ -29,6 +32,30 @@ def test_one_core_leaves_the_copy_to_the_driver(copy):
     assert (used["helpers"], used["pinned"]) == (0, [])
 
 
+def test_threads_stay_within_a_containers_quota(copy, tmp_path):
+    (tmp_path / "cpu.max").write_text("150000 100000\n")
+    used = copy(cores=64)
+    assert 1 <= used["helpers"] <= 2 and len(used["pinned"]) == 4
+
+
+def test_a_helper_that_could_not_start_does_not_outlive_its_copy(gpu_stream, monkeypatch):
+    reading, over = threading.Event(), threading.Event()
+
+    def read_slowly():
+        reading.set()
+        pause()
+        over.set()
+
+    def submit(*call):  # what an executor does when its only thread finds the job that it refused
+        threading.Thread(target=call[0], args=call[1:]).start()
+        assert reading.wait(PATIENCE)
+        raise RuntimeError("can't start new thread")
+
+    monkeypatch.setattr(staging._helpers(), "submit", submit)
+    staging._Transfer(gpu_stream._queue, 0, 0, 0, 1).run([int, read_slowly])
+    assert over.is_set()
+
+
 def test_at_most_128_mib_is_pinned_whatever_is_asked(copy):
     assert 32 * MIB <= sum(copy(cores=64, users=8, SIZE="16M", COUNT=1000)["pinned"]) <= 128 * MIB
 
@@ -41,3 +68,15 @@ def test_count_0_turns_staging_off(copy):
 def test_pinning_in_place_takes_the_place_of_staging(copy):
     used = copy(cores=8, PIN=1)
     assert (used["pinned"], used["registered"], used["still_registered"]) == ([], [128 * MIB + 3] * 2, 0)
+
+
+@pytest.mark.gpu_needs("pin_in_place", "host_calls")
+def test_pinning_in_place_gives_way_to_a_queued_call(gpu_device, gpu_stream, monkeypatch):
+    context, buffer = gpu_stream._context, gpu_stream.zeros(3 * MIB, np.uint8)
+    monkeypatch.setattr(context.staging, "pins_in_place", True)
+    for value, busy in enumerate((gpu_device.stream(), gpu_stream), 1):
+        gpu_stream.synchronize()
+        with held(busy):
+            gpu_stream.copy(buffer, np.full(3 * MIB, value, np.uint8))
+            assert not context.pins
+        assert_holds(gpu_stream, buffer, value)

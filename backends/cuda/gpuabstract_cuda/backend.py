@@ -44,7 +44,6 @@ _WRONG_CONTEXT = (Error.INVALID_CONTEXT, Error.INVALID_HANDLE, Error.CONTEXT_IS_
 
 class CudaBackend(DriverBackend):
     formats = (formats.PTX, formats.CUBIN, formats.FATBIN)
-    inline_upload_bytes = 16 << 10  # the driver takes more, but then making the bytes costs too much
     queues_pinned_copies = False
 
     def __init__(self, index: int) -> None:
@@ -68,6 +67,8 @@ class CudaBackend(DriverBackend):
         self._may_read_later = properties.attribute(
             device, DeviceAttribute.PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES
         )
+        # The driver takes more, but then making the bytes costs too much.
+        self.inline_upload_bytes = 0 if self._may_read_later else 16 << 10
         self._parameter_place = self.api.has("FuncGetParamInfo") and self.api.unchecked("FuncGetParamInfo")
         self._kernels: dict[int, binaries.Kernels] = {}
 

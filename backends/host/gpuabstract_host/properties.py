@@ -3,6 +3,7 @@
 import os
 
 from gpuabstract.plugin import DeviceProperties, KernelAttributes
+from gpuabstract.plugin.control_groups import usable_cores
 from gpuabstract_host import abi, architectures, machine
 
 _GOOD_BLOCK = 256  # long enough for a vectorised loop, and short enough for fibers to stay in the cache
@@ -21,7 +22,7 @@ def device_properties() -> DeviceProperties:
         l2_cache_size=machine.cache_size(2),
         clock_rate=machine.clock_rate(),
         memory_clock_rate=0,
-        compute_units=machine.usable_cores(),
+        compute_units=usable_cores(),
         execution_units_per_compute_unit=1,
         warp_size=abi.WARP_SIZE,
         max_threads_per_block=limit,

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import gpuabstract as gpu
-from gpuabstract.testing.conformance.support import GIB, MIB, assert_holds
+from gpuabstract.testing.conformance.support import GIB, MIB, assert_holds, held
 
 
 @pytest.fixture
@@ -75,6 +75,26 @@ def test_what_the_pool_holds_stays_bounded_under_mixed_sizes(gpu_stream, other_s
     end = pool.stats()
     assert end.used_bytes + end.cached_bytes - start.used_bytes < asked / 4
     assert end.hits - start.hits > end.misses - start.misses
+
+
+@pytest.mark.gpu_needs("host_calls")
+@pytest.mark.parametrize("on_same_stream", [False, True])
+def test_the_pool_stays_bounded_while_a_call_keeps_it_from_freeing(
+    gpu_stream, other_stream, pool, on_same_stream
+):
+    chance, limit = random.Random(0), max(256 * MIB, pool.stats().peak_bytes)
+    gpu_stream.zeros(1, np.uint8)
+    with held(gpu_stream if on_same_stream else other_stream):
+        for _ in range(250):
+            gpu_stream.fill(gpu_stream.empty(int(2 ** chance.uniform(22, 26)), np.uint8)[:1], 0)
+            assert pool.stats().cached_bytes < 2 * limit + GIB
+
+
+@pytest.mark.gpu_needs("host_calls")
+def test_running_out_of_memory_names_a_call_that_keeps_the_pool_from_freeing(gpu_stream, pool):
+    gpu_stream.empty(MIB, np.uint8).close()
+    with held(gpu_stream), pytest.raises(gpu.OutOfMemoryError, match=r"stream\.call"):
+        gpu_stream.empty(1 << 61, np.uint8)
 
 
 def test_running_out_of_memory_empties_the_pool_and_leaves_the_device_usable(gpu_device, gpu_stream, pool):

@@ -5,17 +5,21 @@ import os
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 
 import gpuabstract as gpu
+from gpuabstract.plugin import control_groups
 from gpuabstract.testing.conformance.support import MIB, random_values
 
-cores, users = map(int, sys.argv[1:])
+cores, users = map(int, sys.argv[1:3])
 device = gpu.device()
 backend = device._backend
 device._context.staging._is_wanted = True
 os.sched_getaffinity = lambda _: range(cores)  # the same on every machine
+control_groups._ROOT = Path(sys.argv[3])
+control_groups._quotas.cache_clear()
 pinned, registered = [], []
 
 
