@@ -13,7 +13,7 @@ import gpuabstract as gpu
 
 GIB = 1 << 30
 # A route is at its worst just past the size at which it takes over.
-PAST_A_CHANGE = (17 << 10, 65 << 10, 513 << 10)
+PAST_A_CHANGE = (33 << 10, 65 << 10, 1025 << 10)
 SWEEP = sorted({*(4**n for n in range(1, 17)), *(2**n for n in range(15, 28)), *PAST_A_CHANGE, 10 * GIB})
 DIRECTIONS = {
     "to the device": {
@@ -64,6 +64,33 @@ def rows(device: gpu.Device) -> Iterator[Row]:
     down |= {"PyTorch": "from_numpy(to_torch).copy_(tensor)", "pinned memory": "stream.copy(pinned, spare)"}
     yield run("1 GiB back into a numpy array", 1 / 2, down)
     assert all(np.array_equal(target, source) for target in (*targets.values(), np.asarray(pinned)))
+    for size in (48 << 10, 1 << 20):
+        yield uploads_in_a_row(device, size)
+
+
+def uploads_in_a_row(device: gpu.Device, size: int) -> Row:
+    """All but the first find the stream busy, where the driver may block and we may not."""
+    stream, source = device.stream(), noise(size)
+    ours, theirs = (stream.zeros(size, np.uint8) for _ in range(2))
+    stream.synchronize()
+    scope = {
+        "stream": stream,
+        "buffer": ours,
+        "source": source,
+        "up": cuda.cuMemcpyHtoDAsync_v2,
+        "wait": cuda.cuStreamSynchronize,
+        "s": Bare(device.handle).stream,
+        "d": ctypes.c_void_p(theirs.ptr),
+        "address": ctypes.c_void_p,
+        "size": ctypes.c_size_t,
+    }
+    samplers = {}
+    for name in (OURS, "the driver"):
+        upload, wait = DIRECTIONS["to the device"][name].split("; ")
+        samplers[name] = loop(f"for _ in range(20): {upload}\n{wait}", scope, 1, int)
+    row = compare(f"20 uploads of {size >> 10} KiB, and one wait", samplers, ["the driver"], None, 61)
+    assert all(np.array_equal(stream.to_host(buffer), source) for buffer in (ours, theirs))
+    return row
 
 
 def sweep(device: gpu.Device) -> Iterator[Row]:

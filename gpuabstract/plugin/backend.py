@@ -34,6 +34,9 @@ if TYPE_CHECKING:
 
 # A call made ready for the hot path. It raises, or returns a status to be given to Backend.recover.
 ReadyCall = Callable[[], int | None]
+# Given dst, src and size, it queues a memcpy from the host, and tells whether src has been read already.
+# On a busy stream it does nothing, and returns None.
+Uploader = Callable[[int, int, int], bool | None]
 
 
 class GraphStep(NamedTuple):
@@ -221,14 +224,9 @@ class Backend(ABC):
     def stream_waiter(self, stream: int) -> Callable[[float], bool]:
         return functools.partial(self.stream_synchronize, stream)
 
-    def uploader(self, stream: int) -> Callable[[int, int, int], bool]:
-        """A memcpy from the host on an idle stream, which tells whether `src` has been read already."""
-
-        def upload(dst: int, src: int, size: int) -> bool:
-            self.memcpy(dst, src, size, stream)
-            return False
-
-        return upload
+    def uploader(self, stream: int) -> Uploader | None:
+        """For a driver that can be done with pageable memory before the copy from it is over."""
+        return None
 
     def recover(self, call: ReadyCall, status: int) -> None:
         """A ready call returned a non-zero status: raise, or make up for it."""

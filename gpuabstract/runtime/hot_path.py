@@ -21,6 +21,7 @@ from types import CodeType, FunctionType
 from typing import Any
 
 import numpy as np
+from numpy import ndarray  # Python does not cache look-ups in a module that has __getattr__
 
 from gpuabstract.compiler.signature import NUMBERS
 from gpuabstract.errors import DeviceFaultError
@@ -29,7 +30,7 @@ from gpuabstract.runtime import arguments
 from gpuabstract.runtime.buffer import Buffer
 from gpuabstract.runtime.launcher import Launcher, Slot
 from gpuabstract.runtime.queue import Queue, after_wait
-from gpuabstract.runtime.staging import STAGE_FROM, copy_directly
+from gpuabstract.runtime.staging import SMALL, STAGE_FROM, copy_directly
 
 # In numpy's ABI an array's address follows the object's header. array.ctypes takes microseconds.
 _DATA_FIELD = object.__basicsize__
@@ -204,7 +205,7 @@ def _compiled(source: str) -> CodeType:
 
 def copy_quickly(queue: Any, buffer: Any, array: Any, to_device: bool) -> bool:
     """Make the usual copy, between device memory and an ordinary array. False leaves it undone."""
-    if type(buffer) is not Buffer or type(array) is not np.ndarray or queue is None:
+    if type(buffer) is not Buffer or type(array) is not ndarray or queue is None:
         return False
     resource, size, base = buffer._resource, buffer._nbytes, array.base
     context, track = queue.context, queue.fast
@@ -215,7 +216,7 @@ def copy_quickly(queue: Any, buffer: Any, array: Any, to_device: bool) -> bool:
         and array.nbytes == size
         and 0 < size < STAGE_FROM
         and buffer._kind == "device"
-        and (base is None or (type(base) is np.ndarray and base.base is None))  # so not our pinned memory
+        and (base is None or (type(base) is ndarray and base.base is None))  # so not our pinned memory
         and not context.pins
         and (resource.track is track or (track and buffer._context is context and resource.use(track)))
     ):
@@ -225,11 +226,19 @@ def copy_quickly(queue: Any, buffer: Any, array: Any, to_device: bool) -> bool:
             queue.backend.upload(buffer._ptr, array.tobytes(), queue.handle)
             return True
         staging, flags = context.staging, array.flags
+        fits_slot = size <= staging.one_piece
+        if to_device and fits_slot and queue.upload and flags.c_contiguous:
+            # A longer upload is waited for. Else the next would find the stream busy, and a slot is slow.
+            is_read = queue.upload(buffer._ptr, _word_at(id(array) + _DATA_FIELD).value, size)
+            if is_read is None:
+                return bool(staging.upload_piece(queue, buffer._ptr, array))
+            if not is_read:
+                queue.wait()
+            return True
         if not (to_device or flags.writeable):
             return False
-        fits_slot = size <= staging.one_piece
         # An upload gains from a slot only if it is small, or would have to wait for the stream.
-        is_direct = not fits_slot or (to_device and size > staging.short_upload)
+        is_direct = not fits_slot or (to_device and size > SMALL)
         if is_direct and flags.c_contiguous and not staging.pins_in_place and queue.short_wait(0):
             copy_directly(queue, buffer._ptr, array, _word_at(id(array) + _DATA_FIELD).value, to_device)
         else:

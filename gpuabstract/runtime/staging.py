@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 MAX_PINNED = 128 << 20
 SMALL = 64 << 10
 _SMALL_COUNT = 64
-_ONE_PIECE = 512 << 10
+_ONE_PIECE = 1 << 20
 # Between one piece and these, the driver's own copy is as fast.
 STAGE_FROM = 16 << 20
 _STAGE_DOWNLOADS_FROM = 128 << 20
@@ -33,11 +33,9 @@ _SHORTEST_PIECE = 2 << 20
 
 def copy_directly(queue: Queue, device: int, array: NDArray[Any], host: int, to_device: bool) -> None:
     """Leave a contiguous array, whose address is `host`, to the driver, on an idle stream."""
+    dst, src = (device, host) if to_device else (host, device)
     try:
-        if not to_device:
-            queue.backend.memcpy(host, device, array.nbytes, queue.handle)
-        elif queue.upload(device, host, array.nbytes):
-            return
+        queue.backend.memcpy(dst, src, array.nbytes, queue.handle)
         queue.wait()
     except BaseException:
         lifetimes.held.append((queue.track, array))
@@ -51,8 +49,6 @@ class Staging:
         self.large = Slots(context, size, min(count, (MAX_PINNED - SMALL * _SMALL_COUNT) // size))
         # The largest copy that goes through one slot, on the calling thread.
         self.one_piece = min(size, _ONE_PIECE) if context.backend.wants_staging else SMALL
-        # Up to here, an upload keeps away from the driver's copy, which may have to be waited for.
-        self.short_upload = context.backend.inline_upload_bytes or SMALL
         self._is_wanted = context.backend.wants_staging
         self.pins_in_place = settings.STAGING_PIN.get() and "pin_in_place" in context.backend.features
 

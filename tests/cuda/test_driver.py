@@ -78,22 +78,24 @@ def test_a_threads_current_context_is_left_as_it_was(gpu_device, has_context):
 
 
 @pytest.mark.parametrize("on_new_thread", [False, True])
-@pytest.mark.parametrize("size", [40_000, 15 << 20])
+@pytest.mark.parametrize("size", [1 << 20, 15 << 20])
 def test_a_source_that_another_library_pinned_may_be_reused(gpu_device, gpu_stream, size, on_new_thread):
     source, buffer = np.ones(size, np.uint8), gpu_stream.zeros(size, np.uint8)
 
     def upload():
-        gpu_stream.copy(buffer, source)
-        source[-16:] = 0  # the last to be read
+        for _ in range(50):  # to win a race, were there one
+            source[-1] = 1
+            gpu_stream.synchronize()
+            gpu_stream.copy(buffer, source)
+            source[-1] = 0  # the last to be read
+            assert_holds(gpu_stream, buffer[-1:], 1)
 
     gpu_device.api.MemHostRegister(source.ctypes.data, size, 0)
     try:
-        gpu_stream.synchronize()
         if on_new_thread:
             with ThreadPoolExecutor(1) as threads:
                 threads.submit(upload).result()
         else:
             upload()
-        assert_holds(gpu_stream, buffer, 1)
     finally:
         gpu_device.api.MemHostUnregister(source.ctypes.data)

@@ -1,7 +1,7 @@
 """What CUDA does not share with HIP."""
 
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from ctypes import (
     addressof,
@@ -18,7 +18,7 @@ from ctypes import (
 from gpuabstract.compiler import Parameter, formats
 from gpuabstract.errors import DeviceError, InvalidImageError, NotFoundError
 from gpuabstract.plugin import LaunchRecord, PointerInfo
-from gpuabstract.plugin.backend import ReadyCall
+from gpuabstract.plugin.backend import ReadyCall, Uploader
 from gpuabstract.plugin.driver_api import Calls, Constant, DriverBackend, out
 from gpuabstract.plugin.driver_api.calls import LAST_DEFAULT_STREAM, refuse_per_thread_stream
 from gpuabstract_cuda import binaries, driver, properties
@@ -38,6 +38,7 @@ from gpuabstract_cuda.bindings import (
 )
 
 _COOPERATIVE = LaunchAttribute(LaunchAttributeId.COOPERATIVE, (1,))
+_word = c_void_p.from_param
 _MEMORY_TYPE = (c_int * 1)(PointerAttribute.MEMORY_TYPE)
 _WRONG_CONTEXT = (Error.INVALID_CONTEXT, Error.INVALID_HANDLE, Error.CONTEXT_IS_DESTROYED)
 
@@ -62,13 +63,15 @@ class CudaBackend(DriverBackend):
         self._memcpy = self.calls.on_stream("MemcpyAsync")
         self.memcpy = self._memcpy  # type: ignore[method-assign]  # a frame less for each small copy
         self._bare_memcpy = self.api.unchecked("MemcpyAsync", convert=False)
+        self._bare_stream_query = self.api.unchecked("StreamQuery", convert=False)
         self._bare_pointer_query = self.api.unchecked("PointerGetAttributes", convert=False)
+        self._spare_answers: list[tuple[c_int, object]] = []  # for that query; no thread is using these
         # The driver stages a pageable source before it returns. A GPU such as GH200 has no need of that.
         self._may_read_later = properties.attribute(
             device, DeviceAttribute.PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES
         )
         # The driver takes more, but then making the bytes costs too much.
-        self.inline_upload_bytes = 0 if self._may_read_later else 16 << 10
+        self.inline_upload_bytes = 0 if self._may_read_later else 32 << 10
         self._parameter_place = self.api.has("FuncGetParamInfo") and self.api.unchecked("FuncGetParamInfo")
         self._kernels: dict[int, binaries.Kernels] = {}
 
@@ -83,27 +86,41 @@ class CudaBackend(DriverBackend):
         self._memcpy(dst, src, size, stream)
 
     def upload(self, dst: int, data: bytes, stream: int) -> None:
-        self._memcpy(dst, data, len(data), stream)
+        if stream <= LAST_DEFAULT_STREAM:
+            self._memcpy(dst, data, len(data), stream)
+        elif status := self._bare_memcpy(_word(dst), data, _word(len(data)), _word(stream)):
+            self._recover_memcpy(dst, data, len(data), stream, status)
 
-    def uploader(self, stream: int) -> Callable[[int, int, int], bool]:
+    def _recover_memcpy(self, dst: int, src: int | bytes, size: int, stream: int, status: int) -> None:
+        self.recover(self.calls.ready("MemcpyAsync", *map(_word, (dst, src, size, stream))), status)
+
+    def uploader(self, stream: int) -> Uploader | None:
         if stream <= LAST_DEFAULT_STREAM or self._may_read_later:
-            return super().uploader(stream)
-        memcpy, query, word = self._bare_memcpy, self._bare_pointer_query, c_void_p.from_param
-        handle = word(stream)
+            return None
+        is_busy, memcpy, describe = self._bare_stream_query, self._bare_memcpy, self._bare_pointer_query
+        handle, answers = _word(stream), self._spare_answers
 
-        def upload(dst: int, src: int, size: int) -> bool:
-            source = word(src)
-            if status := memcpy(word(dst), source, word(size), handle):
-                self.recover(self.calls.ready("MemcpyAsync", word(dst), source, word(size), handle), status)
+        def upload(dst: int, src: int, size: int) -> bool | None:
+            if is_busy(handle):  # or failing, which the runtime's next way reports
+                return None
+            source = _word(src)
+            if status := memcpy(_word(dst), source, _word(size), handle):
+                self._recover_memcpy(dst, src, size, stream, status)
             # Another library may have pinned the source. Asking now takes no time from the copy.
-            kind = c_int()
-            return not (query(1, _MEMORY_TYPE, byref(c_void_p(addressof(kind))), source) or kind.value)
+            try:
+                kind, table = answer = answers.pop()
+            except IndexError:
+                kind = c_int()
+                kind, table = answer = kind, byref(pointer(kind))
+            is_pageable = not (describe(1, _MEMORY_TYPE, table, source) or kind.value)
+            answers.append(answer)
+            return is_pageable
 
         return upload
 
     def recorder(self, event: int, stream: int) -> ReadyCall:
         # On a default stream too, since the driver refuses an event that is not of the current context.
-        return self.calls.ready("EventRecord", c_void_p.from_param(event), c_void_p.from_param(stream))
+        return self.calls.ready("EventRecord", _word(event), _word(stream))
 
     def pointer_info(self, pointer: int) -> PointerInfo:
         asked = (PointerAttribute.MEMORY_TYPE, PointerAttribute.IS_MANAGED, PointerAttribute.DEVICE_ORDINAL)
@@ -193,7 +210,7 @@ class CudaBackend(DriverBackend):
                 LaunchParam.BUFFER_POINTER, record.address, LaunchParam.BUFFER_SIZE, pointer(size)
             )
             arguments = None, byref(extra)
-        return self.calls.ready("LaunchKernelEx", byref(config), c_void_p.from_param(function), *arguments)
+        return self.calls.ready("LaunchKernelEx", byref(config), _word(function), *arguments)
 
     def _is_laid_out_like(self, function: int, record: LaunchRecord) -> bool:
         place, offset, size = self._parameter_place, c_size_t(), c_size_t()
