@@ -78,7 +78,7 @@ def test_a_long_read_only_array_of_any_type_makes_a_round_trip(gpu_stream, noise
     gpu_stream.synchronize()
     gpu_stream.copy(buffer, source)
     gpu_stream.synchronize()
-    assert gpu_stream.to_host(buffer).tobytes() == source.tobytes()
+    assert np.array_equal(gpu_stream.to_host(buffer).view(np.uint8), source.view(np.uint8))
 
 
 @pytest.mark.gpu_needs("host_calls")
