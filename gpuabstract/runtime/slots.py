@@ -79,15 +79,8 @@ class Slots:
 
     def take(self, queue: Queue) -> Slot | None:
         """An idle slot, or else one that is busy only on this stream. Never waits for another stream."""
-        try:
-            slot = self._resting.pop()  # the latest is the likeliest to be in the processor's cache
-        except IndexError:
-            pass
-        else:
-            if self._is_idle(slot):
-                return slot
-            self._resting.append(slot)
-        if found := self._oldest(self._is_idle):
+        # The latest two are the likeliest to be in the processor's cache, and copies in a row need no more.
+        if found := self._latest_idle(2) or self._oldest(self._is_idle):
             return found
         with self._lock, suppress(OutOfMemoryError):
             if self._count < self.limit:
@@ -120,6 +113,18 @@ class Slots:
             self._resting.append(slot)
             raise
         return slot.track is None
+
+    def _latest_idle(self, depth: int) -> Slot | None:
+        try:
+            slot = self._resting.pop()
+        except IndexError:
+            return None
+        if self._is_idle(slot):
+            return slot
+        try:
+            return self._latest_idle(depth - 1) if depth > 1 else None
+        finally:
+            self._resting.append(slot)
 
     def _oldest(self, is_fit: Callable[[Slot], bool]) -> Slot | None:
         for _ in range(len(self._resting)):
