@@ -10,6 +10,8 @@ from pathlib import Path
 
 from harness import Sampler
 
+from gpuabstract_cuda.bindings import LaunchConfig
+
 cuda = ctypes.CDLL("libcuda.so.1")
 
 
@@ -24,6 +26,12 @@ def made_by(function: Callable[..., int], *args: object) -> c_void_p:
     return handle
 
 
+def kernel_and_table(cubin: bytes, name: str, values: list) -> tuple[c_void_p, ctypes.Array]:
+    table = (c_void_p * len(values))(*map(ctypes.addressof, values))
+    table.values = values
+    return made_by(cuda.cuModuleGetFunction, made_by(cuda.cuModuleLoadData, cubin), name.encode()), table
+
+
 class Bare:
     def __init__(self, context: int) -> None:
         check(cuda.cuCtxSetCurrent(c_void_p(context)))
@@ -34,11 +42,15 @@ class Bare:
             self._floor = ctypes.CDLL(library)
 
     def launches(self, cubin: bytes, name: str, values: list, count: int, wait: bool = False) -> Sampler:
-        kernel = made_by(cuda.cuModuleGetFunction, made_by(cuda.cuModuleLoadData, cubin), name.encode())
-        table = (c_void_p * len(values))(*map(ctypes.addressof, values))
-        table.values = values
+        kernel, table = kernel_and_table(cubin, name, values)
         waiter = cuda.cuStreamSynchronize if wait else None
         return self._timed(self._floor.launch, count, cuda.cuLaunchKernel, waiter, kernel, self.stream, table)
+
+    def launch_arguments(self, cubin: bytes, name: str, values: list) -> tuple:
+        """For cuLaunchKernelEx, in the form that ctypes takes fastest."""
+        kernel, table = kernel_and_table(cubin, name, values)
+        config = LaunchConfig(1, 1, 1, 32, 1, 1, 0, self.stream)
+        return byref(config), c_void_p.from_param(kernel.value), byref(table), None
 
     def records(self, count: int) -> Sampler:
         event = made_by(cuda.cuEventCreate, 2)

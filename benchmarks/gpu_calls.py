@@ -11,7 +11,7 @@ import numpy as np
 import torch
 import triton
 import triton.language as tl
-from gpu_bare import Bare
+from gpu_bare import Bare, cuda
 from harness import OURS, Row, Sampler, compare, loop
 
 import gpuabstract as gpu
@@ -30,7 +30,7 @@ extern "C" __global__ void spin(long long cycles) {
     for (long long start = clock64(); clock64() - start < cycles;) {}
 }
 """
-BATCH, ROUNDS = 400, 101  # a batch fits in the driver's queue, so the device does not hold the host back
+BATCH, ROUNDS = 400, 301  # a batch fits in the driver's queue, so the device does not hold the host back
 
 
 @triton.jit
@@ -143,9 +143,11 @@ class Contest:
             ),
         }
 
+    def raw_values(self, launches_per_round: int) -> list:
+        return [c_int(32), c_float(2), c_void_p(self.x.ptr), c_void_p(self.new_sum(launches_per_round).ptr)]
+
     def c_launches(self, count: int, launches_per_round: int) -> Sampler:
-        values = [c_int(32), c_float(2), c_void_p(self.x.ptr), c_void_p(self.new_sum(launches_per_round).ptr)]
-        return self.bare.launches(self.cubin, "axpy", values, count)
+        return self.bare.launches(self.cubin, "axpy", self.raw_values(launches_per_round), count)
 
 
 def rows(device: gpu.Device) -> Iterator[Row]:
@@ -160,12 +162,13 @@ def rows(device: gpu.Device) -> Iterator[Row]:
     yield run("Checked launch, 16 arguments", contest.launches("wide"), ["cuda.core"], 1)
 
     bound = axpy.bind(stream, 1, 32, 32, 2.0, x, new_sum())
-    yield run(
-        "Bound launch",
-        {OURS: timed("bound()", bound=bound), "C": contest.c_launches(BATCH, BATCH)},
-        ["C"],
-        1.25,
-    )
+    ready = contest.bare.launch_arguments(contest.cubin, "axpy", contest.raw_values(BATCH))
+    samplers = {
+        OURS: timed("bound()", bound=bound),
+        "C": contest.c_launches(BATCH, BATCH),
+        "ctypes alone": timed("launch(*ready)", launch=cuda.cuLaunchKernelEx, ready=ready),
+    }
+    yield run("Bound launch", samplers, ["C"], 1.25)
 
     def with_tensors(statement: str, **scope: object) -> Sampler:
         return timed(statement, x=torch.ones(32, device="cuda"), y=torch.from_dlpack(new_sum()), **scope)
