@@ -16,6 +16,7 @@ import functools
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Sequence
+from ctypes import c_void_p
 from typing import TYPE_CHECKING, NamedTuple
 
 from gpuabstract.errors import NotSupportedError
@@ -36,7 +37,7 @@ if TYPE_CHECKING:
 ReadyCall = Callable[[], int | None]
 # Given dst, src and size, it queues a memcpy from the host, and tells whether src has been read already.
 # On a busy stream it does nothing, and returns None.
-Uploader = Callable[[int, int, int], bool | None]
+Uploader = Callable[[int, c_void_p, int], bool | None]
 
 
 class GraphStep(NamedTuple):

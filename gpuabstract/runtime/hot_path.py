@@ -16,7 +16,7 @@ Each kernel gets a function written for its signature, with no loop and no call 
 
 import functools
 from collections.abc import Callable, Sequence
-from ctypes import c_size_t
+from ctypes import c_void_p
 from types import CodeType, FunctionType
 from typing import Any
 
@@ -34,7 +34,7 @@ from gpuabstract.runtime.staging import SMALL, STAGE_FROM, copy_directly
 
 # In numpy's ABI an array's address follows the object's header. array.ctypes takes microseconds.
 _DATA_FIELD = object.__basicsize__
-_word_at = c_size_t.from_address
+_pointer_at: Any = c_void_p.from_address
 _MISSING = object()  # no converter takes it
 _INTEGERS = frozenset({int, bool, *(np.dtype(code).type for code in np.typecodes["AllInteger"])})
 _SCALARS = {"bool": (), "int": _INTEGERS, "float": _INTEGERS | {np.float16, np.float32, np.float64}}
@@ -81,17 +81,12 @@ def launch(stream, grid, block, {parameters}/, *surplus, shared=0):
 
 _BOUND = """
 def bound():
-    try:
-        queue = stream._queue
-        module = code.resource
-        {loads}
-        is_ready = queue.fast is track and (module.track is track or module.use(track)){tests}
-    except AttributeError:
-        is_ready = False
-    if not is_ready:
+    queue = stream._queue
+    module = code.resource
+    {loads}
+    if queue is None or queue.fast is not track or module is None{tests}:
         return otherwise()
-    status = function(*arguments)
-    if status:
+    if status := function(*arguments):
         recover(slot.call, status)
 """
 
@@ -175,9 +170,13 @@ def _cannot_change(sizes: object) -> bool:
 def make_bound(
     launcher: Launcher, stream: Any, slot: Slot, buffers: Sequence[Buffer], otherwise: Callable[[], None]
 ) -> Callable[[], None]:
+    track = stream._open().track
+    # A resource never forgets an open stream, so the calls need only see that nothing was closed.
+    for resource in (launcher.code.open(), *map(Buffer._open, buffers)):
+        resource.use(track)
     scope = {f"b{n}": buffer for n, buffer in enumerate(buffers)} | {
         "stream": stream,
-        "track": stream._open().track,
+        "track": track,
         "code": launcher.code,
         "slot": slot,
         "function": slot.function,
@@ -186,7 +185,7 @@ def make_bound(
         "recover": launcher.code.context.recover,
     }
     loads = "; ".join(f"r{n} = b{n}._resource" for n in range(len(buffers)))
-    tests = "".join(f" and (r{n}.track is track or r{n}.use(track))" for n in range(len(buffers)))
+    tests = "".join(f" or r{n} is None" for n in range(len(buffers)))
     return _define("bound", _BOUND.format(loads=loads, tests=tests), scope)
 
 
@@ -229,7 +228,7 @@ def copy_quickly(queue: Any, buffer: Any, array: Any, to_device: bool) -> bool:
         fits_slot = size <= staging.one_piece
         if to_device and fits_slot and queue.upload and flags.c_contiguous:
             # A longer upload is waited for. Else the next would find the stream busy, and a slot is slow.
-            is_read = queue.upload(buffer._ptr, _word_at(id(array) + _DATA_FIELD).value, size)
+            is_read = queue.upload(buffer._ptr, _pointer_at(id(array) + _DATA_FIELD), size)
             if is_read is None:
                 return bool(staging.upload_piece(queue, buffer._ptr, array))
             if not is_read:
@@ -240,7 +239,7 @@ def copy_quickly(queue: Any, buffer: Any, array: Any, to_device: bool) -> bool:
         # An upload gains from a slot only if it is small, or would have to wait for the stream.
         is_direct = not fits_slot or (to_device and size > SMALL)
         if is_direct and flags.c_contiguous and not staging.pins_in_place and queue.short_wait(0):
-            copy_directly(queue, buffer._ptr, array, _word_at(id(array) + _DATA_FIELD).value, to_device)
+            copy_directly(queue, buffer._ptr, array, _pointer_at(id(array) + _DATA_FIELD).value, to_device)
         else:
             through_slot = staging.upload_piece if to_device else staging.download_piece
             if not (fits_slot and through_slot(queue, buffer._ptr, array)):

@@ -91,7 +91,7 @@ class CudaBackend(DriverBackend):
         elif status := self._bare_memcpy(_word(dst), data, _word(len(data)), _word(stream)):
             self._recover_memcpy(dst, data, len(data), stream, status)
 
-    def _recover_memcpy(self, dst: int, src: int | bytes, size: int, stream: int, status: int) -> None:
+    def _recover_memcpy(self, dst: int, src: c_void_p | bytes, size: int, stream: int, status: int) -> None:
         self.recover(self.calls.ready("MemcpyAsync", *map(_word, (dst, src, size, stream))), status)
 
     def uploader(self, stream: int) -> Uploader | None:
@@ -100,11 +100,10 @@ class CudaBackend(DriverBackend):
         is_busy, memcpy, describe = self._bare_stream_query, self._bare_memcpy, self._bare_pointer_query
         handle, answers = _word(stream), self._spare_answers
 
-        def upload(dst: int, src: int, size: int) -> bool | None:
+        def upload(dst: int, src: c_void_p, size: int) -> bool | None:
             if is_busy(handle):  # or failing, which the runtime's next way reports
                 return None
-            source = _word(src)
-            if status := memcpy(_word(dst), source, _word(size), handle):
+            if status := memcpy(_word(dst), src, _word(size), handle):
                 self._recover_memcpy(dst, src, size, stream, status)
             # Another library may have pinned the source. Asking now takes no time from the copy.
             try:
@@ -112,7 +111,7 @@ class CudaBackend(DriverBackend):
             except IndexError:
                 kind = c_int()
                 kind, table = answer = kind, byref(pointer(kind))
-            is_pageable = not (describe(1, _MEMORY_TYPE, table, source) or kind.value)
+            is_pageable = not (describe(1, _MEMORY_TYPE, table, src) or kind.value)
             answers.append(answer)
             return is_pageable
 
