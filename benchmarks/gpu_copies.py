@@ -29,6 +29,33 @@ DIRECTIONS = {
 }
 
 
+def copy_scope(
+    stream: gpu.Stream,
+    bare: Bare,
+    ours: gpu.Buffer,
+    theirs: gpu.Buffer,
+    source: np.ndarray,
+    target: np.ndarray,
+) -> dict[str, object]:
+    """The names that the statements of DIRECTIONS use."""
+    return {
+        "stream": stream,
+        "buffer": ours,
+        "source": source,
+        "target": target,
+        "up": cuda.cuMemcpyHtoDAsync_v2,
+        "down": cuda.cuMemcpyDtoHAsync_v2,
+        "wait": cuda.cuStreamSynchronize,
+        "s": bare.stream,
+        "n": ctypes.c_size_t(source.nbytes),
+        "d": ctypes.c_void_p(theirs.ptr),
+        "h": ctypes.c_void_p(source.ctypes.data),
+        "t": ctypes.c_void_p(target.ctypes.data),
+        "address": ctypes.c_void_p,
+        "size": ctypes.c_size_t,
+    }
+
+
 def noise(size: int) -> np.ndarray:
     # Its period divides no size of a staging buffer, so a misplaced piece shows.
     return np.resize(np.random.default_rng(0).integers(1, 256, 10_000_019, np.uint8), size)
@@ -73,17 +100,7 @@ def uploads_in_a_row(device: gpu.Device, size: int) -> Row:
     stream, source = device.stream(), noise(size)
     ours, theirs = (stream.zeros(size, np.uint8) for _ in range(2))
     stream.synchronize()
-    scope = {
-        "stream": stream,
-        "buffer": ours,
-        "source": source,
-        "up": cuda.cuMemcpyHtoDAsync_v2,
-        "wait": cuda.cuStreamSynchronize,
-        "s": Bare(device.handle).stream,
-        "d": ctypes.c_void_p(theirs.ptr),
-        "address": ctypes.c_void_p,
-        "size": ctypes.c_size_t,
-    }
+    scope = copy_scope(stream, Bare(device.handle), ours, theirs, source, np.empty_like(source))
     samplers = {}
     for name in (OURS, "the driver"):
         upload, wait = DIRECTIONS["to the device"][name].split("; ")
@@ -101,22 +118,7 @@ def sweep(device: gpu.Device) -> Iterator[Row]:
     device.synchronize()
     for size in SWEEP:
         source, target = whole_source[:size], whole_target[:size]
-        scope = {
-            "stream": stream,
-            "buffer": ours[:size],
-            "source": source,
-            "target": target,
-            "up": cuda.cuMemcpyHtoDAsync_v2,
-            "down": cuda.cuMemcpyDtoHAsync_v2,
-            "wait": cuda.cuStreamSynchronize,
-            "s": bare.stream,
-            "n": ctypes.c_size_t(size),
-            "d": ctypes.c_void_p(theirs.ptr),
-            "h": ctypes.c_void_p(source.ctypes.data),
-            "t": ctypes.c_void_p(target.ctypes.data),
-            "address": ctypes.c_void_p,
-            "size": ctypes.c_size_t,
-        }
+        scope = copy_scope(stream, bare, ours[:size], theirs, source, target)
         count = max(1, min(50, (8 << 20) // size))
         rounds = 61 if size <= 1 << 24 else 15 if size <= 1 << 27 else 2
         for work, statements in DIRECTIONS.items():
