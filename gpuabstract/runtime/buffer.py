@@ -175,6 +175,8 @@ class Buffer(Closable):
         if self._kind == "device":
             self._open()
             raise TypeError("numpy cannot see device memory: use stream.to_host(buffer)")
+        if not copy:  # another library may queue work on the view, and let go of it at once
+            self._open().usage.exported = True
         return np.array(self._as_array(self._ptr + self._host_offset()), dtype, copy=copy)
 
     def __dlpack__(

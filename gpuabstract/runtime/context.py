@@ -151,7 +151,7 @@ class Context:
         if poll(lambda: not trash.queued_calls, patience):
             with suppress(DeviceFaultError):
                 self.wait()
-        self.collect(insist=True)
+        self.tidy(stall=True)
         for allocator in self.allocators.values():
             allocator.evict(0)
         self.staging.release()

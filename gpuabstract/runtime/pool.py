@@ -1,7 +1,8 @@
 """The stream-ordered memory pool.
 
 A block that only one stream used goes straight back to that stream, whose order makes this safe.
-Any other block waits until its work is over, and may then go to any stream.
+Any other block waits until its work is over, and may then go to any stream. For an exported block that
+takes a wait for the whole device, and exported device memory is freed, since another process may map it.
 """
 
 import functools
@@ -137,7 +138,7 @@ class Allocator:
     def _take_after_tidying(self, size: int, track: Track) -> Block | None:
         if self.memory == "managed":
             self._context.require("managed_memory")
-        lifetimes.collect()
+        self._context.tidy()
         with self._lock:
             for other, lists in tuple(self._free_on.items()):
                 queue = other.queue() if lists.get(size) else None
@@ -168,7 +169,7 @@ class Allocator:
         # While earlier evictions are held up, by long work or a stream.call, more would only end reuse.
         if self._listed > limit and self._held - self._used - self._listed <= limit:
             self.evict(limit // 2)
-        self._context.tidy()
+            self._context.tidy()
         try:
             pointer = self._ask_driver(size)
         except OutOfMemoryError:
@@ -218,10 +219,10 @@ class Allocator:
                 break
             size, tracks = block.size, block.tracks
             self._used -= size
-            if block.exported or not self._caches:
+            if not self._caches or (block.exported and self.memory == "device"):
                 self._discard(block)
                 continue
-            if not tracks and block.fence is None:
+            if not tracks and block.fence is None and not block.exported:
                 lists = self._free
             elif self._is_ordered and len(tracks) <= 1:
                 (track,) = tracks or (block.home,)
@@ -241,6 +242,7 @@ class Allocator:
         """List a block whose work is over."""
         block.tracks.clear()
         block.fence = block.home = block.release = None
+        block.exported = False
         with self._lock:
             self._listed += block.size
             self._free.setdefault(block.size, []).append(block)

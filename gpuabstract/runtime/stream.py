@@ -93,7 +93,7 @@ class Stream(Closable):
         dtype = source.dtype
         buffer = self.empty(source.shape, dtype if dtype.isnative else dtype.newbyteorder("="), memory)
         if memory == "pinned" and isinstance(source, np.ndarray):
-            np.asarray(buffer)[...] = source  # no work uses new pinned memory
+            buffer._as_array(buffer._ptr)[...] = source  # no work uses new pinned memory
         elif not copy_quickly(queue, buffer, source, True):
             copies.copy(queue, buffer, source)
         return buffer

@@ -150,6 +150,17 @@ def test_a_neighbour_sees_a_buffer_in_place_after_our_work(request, gpu_device, 
     assert float(array.sum()) == 2 * N
 
 
+def test_pinned_memory_is_not_reused_while_pytorch_copies_from_a_view_of_it(gpu_stream, torch):
+    tensor = torch.zeros(N, device="cuda")
+    gpu_stream.device.pool.trim()  # so that the block below is the only one
+    view = np.asarray(gpu_stream.to_device(np.full(N, 7, np.float32), memory="pinned"))
+    torch.cuda._sleep(CYCLES)
+    tensor.copy_(torch.from_numpy(view), non_blocking=True)
+    del view
+    gpu_stream.to_device(np.full(N, 9, np.float32), memory="pinned")
+    assert tensor.tolist() == [7] * N
+
+
 def test_copies_take_foreign_arrays(gpu_stream, torch, cupy):
     tensor, array = torch.arange(N, device="cuda"), cupy.zeros(N, np.int64)
     gpu_stream.copy(array, tensor)

@@ -3,6 +3,7 @@
 import gc
 import random
 import time
+from ctypes import c_void_p
 
 import numpy as np
 import pytest
@@ -54,6 +55,29 @@ def test_memory_comes_back_from_a_cycle_and_from_other_streams(gpu_stream, other
     other_stream.synchronize()
     pool.trim()
     assert pool.stats()[:2] == (used, 0)
+
+
+@pytest.mark.gpu_needs("host_calls")
+def test_memory_that_numpy_showed_is_not_reused_under_work_that_the_pool_cannot_see(
+    gpu_stream, other_stream, pool, accumulate
+):
+    sums = other_stream.zeros(64, np.uint32)
+    view = np.asarray(gpu_stream.empty(64, np.uint32, memory="pinned"))
+    view[:] = 7
+    with held(other_stream):
+        accumulate.launch(other_stream, 1, 64, 64, c_void_p(view.ctypes.data), sums)
+        del view
+        np.asarray(gpu_stream.empty(64, np.uint32, memory="pinned"))[:] = 9
+    assert_holds(other_stream, sums, 7)
+
+
+def test_memory_that_numpy_showed_is_reused_on_an_idle_device_and_can_be_trimmed(gpu_stream, pool):
+    start = pool.stats("pinned")
+    for value in range(20):
+        np.asarray(gpu_stream.empty(MIB, np.uint8, memory="pinned"))[:] = value
+    pool.trim()
+    end = pool.stats("pinned")
+    assert (end.misses - start.misses, end.cached_bytes) == (1, 0)
 
 
 def test_trimming_leaves_live_buffers_alone(gpu_stream, pool):
