@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import threading
 from collections.abc import Sequence
 from ctypes import byref, c_int, c_uint, c_void_p
 
@@ -42,7 +41,6 @@ class HipBackend(EventBackend):
         self.api = driver.dispatcher(self._current)
         super().__init__(index, Calls(self.api, RENAMED, self._current, _WRONG_DEVICE))
         self._memcpy = self.calls.on_stream("MemcpyAsync")
-        self._launching_graph = threading.RLock()
         self._host_transfers = HostTransfers(self)
         self._modules: dict[int, CodeObject] = {}  # HIP goes on reading the bytes that it was given
 
@@ -145,5 +143,5 @@ class HipBackend(EventBackend):
             return super().graph_create(steps)
 
     def graph_launch(self, graph: int, stream: int) -> None:
-        with self._launching_graph:  # a launch rewrites the nodes
+        with self._launching_graph:
             self.api.GraphLaunch(graph, stream)

@@ -32,6 +32,7 @@ class DriverBackend(Backend):
         self._wait = calls.on_stream("StreamWaitEvent", 0)
         self._gates = Gates(self, calls, self.wait_value_mask)
         self._launch_graph = calls.on_stream("GraphLaunch")
+        self._launching_graph = threading.RLock()  # neither driver lets threads share a graph
         self._memsets = {size: calls.on_stream(f"MemsetD{8 * size}Async") for size in (1, 2, 4)}
 
     def synchronize(self) -> None:
@@ -162,7 +163,8 @@ class DriverBackend(Backend):
             return capture_graph(self, self.calls, steps)
 
     def graph_launch(self, graph: int, stream: int) -> None:
-        self._launch_graph(graph, stream)
+        with self._launching_graph:
+            self._launch_graph(graph, stream)
 
     def graph_destroy(self, graph: int) -> None:
         self.calls.GraphExecDestroy(graph)

@@ -54,6 +54,22 @@ def test_threads_share_a_kernel_on_their_own_streams(gpu_device, step, load):
     in_threads(work)
 
 
+@pytest.mark.gpu_needs("graphs")
+def test_threads_share_a_graph_on_their_own_streams(gpu_device, gpu_stream, count, load):
+    counter, rounds = gpu_stream.zeros(1, np.uint32), load // THREADS // 8
+    with gpu_stream.capture() as graph:
+        count.launch(gpu_stream, 1, 1, 1, counter)
+    gpu_stream.synchronize()
+
+    def work(_):
+        with gpu_device.stream() as stream:
+            for _ in range(rounds):
+                graph.launch(stream)
+
+    in_threads(work)
+    assert_holds(gpu_stream, counter, THREADS * rounds)
+
+
 def test_threads_share_a_stream_an_event_and_a_bound_launch(gpu_device, gpu_stream, count, load):
     counters = gpu_stream.zeros(THREADS + 1, np.uint32)
     bound = count.bind(gpu_stream, 1, 1, 1, counters[THREADS:])
