@@ -34,7 +34,7 @@ class Row:
         verdict = ""
         if self.target:
             verdict = f" (at most {self.target:.2f}: {'met' if self.ratio <= self.target else 'MISSED'})"
-        lines = [f"{self.work}: {self.ratio:.2f} times {self.peer}{verdict}"]
+        lines = [f"{self.work}: {self.ratio:.2f} times {self.peer}{verdict}" if self.peers else self.work]
         for name, (low, median, high) in self.quartiles.items():
             lines.append(f"    {name:26}{median:9.2f} {self.unit}   (quartiles {low:.2f} to {high:.2f})")
         return "\n".join(lines)

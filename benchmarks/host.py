@@ -84,7 +84,7 @@ def compare_product(stream: gpu.Stream, kernel: gpu.Kernel, rounds: int) -> None
         results.append(lambda: pocl.read(buffers[2], a.shape, np.float32))
     work = f"Product of two {SIDE} x {SIDE} matrices, in tiles of {TILE} x {TILE}"
     samplers = {name: timed(run) for name, run in contestants.items()}
-    compare(work, samplers, list(samplers)[-1:], None, rounds, "ms")
+    compare(work, samplers, list(samplers)[1:], None, rounds, "ms")
     for result in results:
         np.testing.assert_allclose(result(), a @ b, rtol=1e-4)
 
