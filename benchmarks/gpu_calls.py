@@ -163,8 +163,12 @@ def rows(device: gpu.Device) -> Iterator[Row]:
 
     bound = axpy.bind(stream, 1, 32, 32, 2.0, x, new_sum())
     ready = contest.bare.launch_arguments(contest.cubin, "axpy", contest.raw_values(BATCH))
+    y = new_sum()
+    with stream.capture() as alone:
+        axpy.launch(stream, 1, 32, 32, 2.0, x, y)
     samplers = {
         OURS: timed("bound()", bound=bound),
+        "ours, as a graph": timed("graph.launch(stream)", graph=alone, stream=stream),
         "C": contest.c_launches(BATCH, BATCH),
         "ctypes alone": timed("launch(*ready)", launch=cuda.cuLaunchKernelEx, ready=ready),
     }
