@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from gpuabstract import fork
 from gpuabstract.plugin import Memory
-from gpuabstract.runtime import values
+from gpuabstract.runtime import access, values
 from gpuabstract.runtime.closable import Closable, closed
 from gpuabstract.runtime.lifetimes import Resource
 
@@ -175,9 +175,12 @@ class Buffer(Closable):
         if self._kind == "device":
             self._open()
             raise TypeError("numpy cannot see device memory: use stream.to_host(buffer)")
-        if not copy:  # another library may queue work on the view, and let go of it at once
-            self._open().usage.exported = True
-        return np.array(self._as_array(self._ptr + self._host_offset()), dtype, copy=copy)
+        usage = self._open().usage
+        array = np.array(self._as_array(self._ptr + self._host_offset()), dtype, copy=copy)
+        # Another library may queue work on a view, and let go of it at once. A stream.call may not.
+        if array.base is not None and not access.is_barred():
+            usage.exported = True
+        return array
 
     def __dlpack__(
         self,

@@ -152,6 +152,7 @@ class Context:
             with suppress(DeviceFaultError):
                 self.wait()
         self.tidy(stall=True)
+        self.collect(insist=True)  # what the trash was keeping alive
         for allocator in self.allocators.values():
             allocator.evict(0)
         self.staging.release()

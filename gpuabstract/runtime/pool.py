@@ -49,7 +49,7 @@ class Pool:
     def trim(self) -> None:
         """Wait for the device, and give the driver all memory that no buffer uses.
 
-        While a stream.call is queued it does not wait, and the memory goes back at a later wait.
+        While a stream.call is queued it does not wait, and what was reusable goes back at a later wait.
         """
         access.check()
         self._context.give_back()

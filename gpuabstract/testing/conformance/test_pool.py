@@ -80,6 +80,37 @@ def test_memory_that_numpy_showed_is_reused_on_an_idle_device_and_can_be_trimmed
     assert (end.misses - start.misses, end.cached_bytes) == (1, 0)
 
 
+@pytest.mark.gpu_needs("host_calls")
+@pytest.mark.parametrize("reader", ["call", "copy", "conversion"])
+def test_memory_that_numpy_only_read_is_reused_while_a_call_is_queued(gpu_stream, other_stream, pool, reader):
+    def read():
+        buffer = gpu_stream.zeros(MIB, np.uint8, memory="pinned")
+        if reader == "call":
+            gpu_stream.call(np.sum, buffer)
+        gpu_stream.synchronize()
+        if reader != "call":
+            assert not (np.array(buffer) if reader == "copy" else np.asarray(buffer, np.int16)).any()
+
+    read()
+    misses = pool.stats("pinned").misses
+    with held(other_stream):
+        for _ in range(10):
+            read()
+        assert pool.stats("pinned").misses == misses
+
+
+@pytest.mark.gpu_needs("graphs")
+@pytest.mark.parametrize("memory", ["device", "pinned"])
+def test_trimming_frees_what_a_dropped_graph_held(gpu_stream, pool, memory):
+    buffer = gpu_stream.empty(MIB, np.uint8, memory=memory)
+    with gpu_stream.capture() as graph:
+        gpu_stream.fill(buffer, 1)
+    graph.launch(gpu_stream)
+    del graph, buffer
+    pool.trim()
+    assert pool.stats(memory).cached_bytes == 0
+
+
 def test_trimming_leaves_live_buffers_alone(gpu_stream, pool):
     buffers = [gpu_stream.to_device(np.full(100, value)) for value in range(10)]
     del buffers[::2]
