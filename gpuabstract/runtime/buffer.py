@@ -26,6 +26,7 @@ class Buffer(Closable):
     __slots__ = (
         "_context",
         "_dtype",
+        "_key",
         "_kind",
         "_lent",
         "_nbytes",
@@ -48,6 +49,7 @@ class Buffer(Closable):
         nbytes: int,
     ) -> None:
         self._context = context
+        self._key = object()  # by which a launch knows it again
         self._kind = kind
         self._resource: Resource | None = resource
         self._ptr = ptr

@@ -4,11 +4,13 @@ Each kernel gets a function written for its signature, with no loop and no call 
 
 - One struct.pack_into checks the integers and writes the arguments.
 - The configuration, and likewise the arguments, are checked and written only when they are not the
-  very objects that the slot was last given. Only objects that cannot change are remembered.
-- A resource remembers its latest stream, so one identity test says that it is open, on the right
-  device, and already known to be in use there. Dtypes are compared by identity too.
+  very objects that the slot was last given. Only objects that cannot change are remembered, and a
+  Buffer by its key, so that the slot does not keep it alive.
+- A resource remembers its latest stream, so one identity test says that it is on the right device, and
+  already known to be in use there. Dtypes are compared by identity too.
 - The local variables that hold the resources keep them alive against a close on another thread.
-- A list of slots is the only lock: a thread pops one, and appends it when the driver returns.
+- A deque of slots is the only lock: a thread pops one, and appends it when the driver returns. A list
+  would free and allocate its memory each time.
 - Anything unusual or wrong leaves by an exception or a failed test: first for a second function,
   which takes any kind of pointer, and then for Launcher's general way. A stream that is captured,
   profiled or forked, or any while a stream.call runs, has `fast = False`, which fails the first test.
@@ -46,12 +48,14 @@ def launch(stream, grid, block, {parameters}/, *surplus, shared=0):
         track = queue.fast
         module = code.resource
         {loads}
-        if module is not None and not surplus{tests}:
+        if track is not False and module is not None and not surplus{are_open}:
             slot = slots.pop()
             if not (slot.grid is grid and slot.block is block and slot.track is track
                     and slot.size is shared):
                 if module.track is not track:
                     module.use(track)
+                if slot.track is not track:
+                    slot.values = slot.no_values  # this stream may be new to the buffers
                 if (type(grid) is type(block) is type(shared) is int
                         and 0 < grid <= {grid} and 0 < block <= {block} and 0 <= shared <= {shared}):
                     pack_config(slot.memory, {offset}, grid, 1, 1, block, 1, 1, shared, queue.handle)
@@ -61,8 +65,8 @@ def launch(stream, grid, block, {parameters}/, *surplus, shared=0):
             [{earlier}] = slot.values
             if {same}:
                 pass
-            elif {scalar_tests}:
-                slot.values = ({values})
+            elif {tests}:
+                slot.values = ({keys})
                 pack(slot.memory, 0, {values})
             else:
                 slot = slots.append(slot)
@@ -112,11 +116,12 @@ def _make_launch(launcher: Launcher, otherwise: Callable[..., None], only_buffer
         "missing": _MISSING,
         "Uses": arguments.Uses,
     }
-    loads, tests, scalar_tests, values = [], [], [], []
+    loads, are_open, tests, values, keys = [], [], [], [], []
     for n, parameter in enumerate(launcher.signature):
         code, scope[f"convert{n}"] = arguments.struct_code(parameter), launcher.converters[n]
         if parameter.pointer and only_buffers:
             loads.append(f"r{n} = a{n}._resource")
+            are_open.append(f" and r{n} is not None")
             field = f"a{n}._dtype" if parameter.const else f"a{n}._writes"
             if parameter.type in NUMBERS and parameter.type != "bfloat16":
                 scope[f"dtype{n}"] = np.dtype(parameter.type)
@@ -131,19 +136,21 @@ def _make_launch(launcher: Launcher, otherwise: Callable[..., None], only_buffer
         else:
             usual = "float" if code in "efd" else "bool" if parameter.type == "bool" else "int"
             scope[f"types{n}"] = _SCALARS[usual]
-            scalar_tests.append(f"(type(a{n}) is {usual} or type(a{n}) in types{n})")
+            tests.append(f"(type(a{n}) is {usual} or type(a{n}) in types{n})")
             values.append(f"a{n}")
+        keys.append(f"a{n}._key" if parameter.pointer and only_buffers else values[n])
     if not only_buffers:
         loads = ["uses = track and Uses(queue)", *loads, "uses.begin()"]
     source = _LAUNCH.format(
         parameters="".join(f"a{n}=missing, " for n in range(len(values))),
         names="".join(f"a{n}, " for n in range(len(values))),
         loads="; ".join(loads),
-        tests="".join(f" and {test}" for test in tests),
-        scalar_tests=" and ".join(scalar_tests) or "True",
+        are_open="".join(are_open),
+        tests=" and ".join(tests) or "True",
+        keys="".join(f"{key}, " for key in keys),
         values="".join(f"{value}, " for value in values),
         earlier=", ".join(f"e{n}" for n in range(len(values))),
-        same=" and ".join(f"{value} is e{n}" for n, value in enumerate(values)) or "True",
+        same=" and ".join(f"{key} is e{n}" for n, key in enumerate(keys)) or "True",
         after="" if only_buffers else "uses.end()",
         offset=launcher.config_offset,
         # Python compares integers below 2**30 fastest. A larger grid takes the next branch.

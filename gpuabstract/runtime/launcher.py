@@ -2,6 +2,7 @@
 
 import functools
 import struct
+from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, SupportsIndex
@@ -32,6 +33,7 @@ class Slot:
         "function",
         "grid",
         "memory",
+        "no_values",
         "record",
         "size",
         "track",
@@ -50,10 +52,7 @@ class Slot:
         self.block: object = None
         self.size: object = None
         self.track: object = None
-        self.forget_values()
-
-    def forget_values(self) -> None:
-        self.values: tuple[object, ...] = (object(),) * len(self.record.sizes)
+        self.values = self.no_values = (object(),) * len(record.sizes)
 
 
 class Code:
@@ -84,7 +83,7 @@ class Launcher:
         self.attributes = self.backend.function_attributes(function)
         self.limits = Limits(name, code.context.device.backend, self.backend, self.attributes)
         self.converters = [arguments.converter(parameter) for parameter in signature]
-        self.slots: list[Slot] = [self._new_slot()]  # those that no thread is using
+        self.slots = deque([self._new_slot()])  # those that no thread is using
         self.pack = _packer(signature, self.slots[0].record).pack_into
         self.config_offset = self.slots[0].record.config_offset
 
@@ -138,7 +137,7 @@ class Launcher:
             with suppress(IndexError):
                 slot = self.slots.pop()
         slot = slot or self._new_slot(cooperative)
-        slot.forget_values()
+        slot.values = slot.no_values
         self.pack(slot.memory, 0, *values)
 
         def run(stream: int) -> None:
