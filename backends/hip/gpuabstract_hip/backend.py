@@ -41,6 +41,7 @@ class HipBackend(EventBackend):
         self.api = driver.dispatcher(self._current)
         super().__init__(index, Calls(self.api, RENAMED, self._current, _WRONG_DEVICE))
         self._memcpy = self.calls.on_stream("MemcpyAsync")
+        self._launch_graph = self.api.GraphLaunch  # with the device current, as in graph_create
         self._host_transfers = HostTransfers(self)
         self._modules: dict[int, CodeObject] = {}  # HIP goes on reading the bytes that it was given
 
@@ -136,12 +137,6 @@ class HipBackend(EventBackend):
             raise NotSupportedError("hip: a graph cannot hold a cooperative launch")
         self.api.ModuleLaunchCooperativeKernel(function, *grid, *block, shared, stream, record.pointers)
 
-    # Unlike other work on a stream, a graph's nodes are made for the current device.
-
     def graph_create(self, steps: Sequence[GraphStep]) -> int:
-        with self._current():
+        with self._current():  # unlike other work on a stream, a graph's nodes are for the current device
             return super().graph_create(steps)
-
-    def graph_launch(self, graph: int, stream: int) -> None:
-        with self._launching_graph:
-            self.api.GraphLaunch(graph, stream)
