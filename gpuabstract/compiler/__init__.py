@@ -1,5 +1,6 @@
 """What every backend's compiler shares: requests, signatures, images and headers."""
 
+from gpuabstract.compiler.cuda_cpp import CudaCppCompiler
 from gpuabstract.compiler.image import Image, KernelEntry
 from gpuabstract.compiler.interface import INCLUDE, Compiler, Request, file_identity
 from gpuabstract.compiler.probing import Build, compile_with_signatures
@@ -9,6 +10,7 @@ __all__ = [
     "INCLUDE",
     "Build",
     "Compiler",
+    "CudaCppCompiler",
     "Image",
     "KernelEntry",
     "Parameter",

@@ -19,6 +19,8 @@ class Request(NamedTuple):
     defines: tuple[str, ...] = ()  # "NAME" or "NAME=value"
     include_dirs: tuple[str, ...] = ()  # absolute; a source file's own folder comes first
     options: tuple[str, ...] = ()
+    preamble: str = ""  # source that goes before the user's
+    headers: tuple[tuple[str, str], ...] = ()  # the name and text of headers that are in no file
 
     def flags(self) -> list[str]:
         """The defines, folders and options as every compiler spells them."""
@@ -28,7 +30,13 @@ class Request(NamedTuple):
     def numbered_text(self) -> str:
         """The source, marked so that messages give its own name and line numbers after any prelude."""
         name = self.filename.replace("\\", "\\\\").replace('"', '\\"').replace("\n", " ")
-        return f'#line 1 "{name}"\n{self.text}\n\n#line 1 "<gpuabstract>"\n'
+        return f'{self.preamble}#line 1 "{name}"\n{self.text}\n\n#line 1 "<gpuabstract>"\n'
+
+    def write_headers(self, folder: Path) -> str:
+        """Makes files of `headers`, and returns the option that finds them."""
+        for name, text in self.headers:
+            (folder / name).write_text(text, encoding="utf-8")
+        return f"-I{folder}"
 
 
 class Compiler(ABC):

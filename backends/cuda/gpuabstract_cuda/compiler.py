@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from ctypes import CDLL, POINTER, c_int
 from pathlib import Path
 
-from gpuabstract.compiler import INCLUDE, Request
+from gpuabstract.compiler import Request
 from gpuabstract.compiler.includes import Header, user_headers
 from gpuabstract.compiler.interface import file_identity
 from gpuabstract.compiler.probing import without_comments
@@ -34,12 +34,17 @@ LIBRARY = Library(
     "Install gpuabstract's `cuda` extra (`cuda12` for a driver before 580) or the CUDA toolkit",
 )
 
-_USES_HALF = re.compile(r"\b(__half|half2?\b|__float2half)")
+_ARCHITECTURE = "--gpu-architecture="
+_NEEDS_CCCL = re.compile(
+    r'include\s*[<"](cuda/|cub/|hipcub/|thrust/|cuda_(pipeline|awbarrier)|.*cooperative_groups)'
+)
+_OLDEST_PTX = 75  # that every NVRTC knows
 
 
 class Nvrtc(RuntimeCompiler):
     backend = "cuda"
     prefix = "nvrtc"
+    is_nvidia = True
     table = rtc.functions("CUBIN", "PTX") | {
         "GetNumSupportedArchs": Function((POINTER(c_int),)),
         "GetSupportedArchs": Function((POINTER(c_int),)),
@@ -55,15 +60,16 @@ class Nvrtc(RuntimeCompiler):
         return LIBRARY.find(LIBRARY.names[1:] if self._driver_major == 12 else None)
 
     @functools.cached_property
-    def _toolkit_include(self) -> Path | None:
+    def _toolkit_folders(self) -> list[Path]:
         """Where pip's CUDA 13, a toolkit, pip's CUDA 12 and conda keep the headers that go with it."""
         root = self.path.parent.parent
-        folders = (root / "include", root.parent / "cuda_runtime/include", *root.glob("targets/*/include"))
-        return next((folder for folder in folders if (folder / "cuda_fp16.h").is_file()), None)
+        homes = (root / "include", root.parent / "cuda_runtime/include", *root.glob("targets/*/include"))
+        home = next((folder for folder in homes if (folder / "cuda_fp16.h").is_file()), None)
+        wheels = [root.parent / name / "include" for name in ("cuda_cccl", "cuda_nvcc", "curand")]
+        return [folder for folder in (home, home / "cccl", *wheels) if folder.is_dir()] if home else []
 
     def identity(self) -> str:
-        include = self._toolkit_include
-        return f"{file_identity(self.path)} {include and file_identity(include / 'cuda_fp16.h')}"
+        return " ".join(map(file_identity, (self.path, *self._toolkit_folders)))
 
     def load(self) -> CDLL:
         # NVRTC opens this by name, and the loader does not look in a wheel's folder.
@@ -73,28 +79,22 @@ class Nvrtc(RuntimeCompiler):
 
     def flags(self, request: Request) -> list[str]:
         self._check_architecture(request.architecture)
-        folders = [INCLUDE, INCLUDE / "freestanding", self.headers]
-        if self._toolkit_include:
-            folders += [self._toolkit_include, self._toolkit_include / "cccl"]
+        folders = [*self.library_folders(), *self._toolkit_folders]
         # A replaced header has no folder of its own in which to find its neighbours.
         folders += [Path(header.path).parent for header in _marked_headers(request)]
-        given = " ".join(request.options)
-        standard = [] if "-std" in given else ["-std=c++17"]
-        architecture = [] if re.search("-arch|--gpu-arch", given) else [f"-arch={request.architecture}"]
-        return [*architecture, *standard, *request.flags(), *(f"-I{folder}" for folder in folders)]
+        options = [option for option in request.options if not option.startswith(_ARCHITECTURE)]
+        flags = request._replace(options=tuple(options)).flags()
+        return [f"-arch={architecture_of(request)}", *flags, *(f"-I{folder}" for folder in folders)]
 
     def prelude(self, request: Request) -> str:
-        prelude = "#include <gpuabstract/integers.h>\n#include <math.h>\n"
-        # This header doubles the time of a small build, so only sources that may use it get it.
-        code = without_comments(request.text)
-        if self._toolkit_include:
-            prelude += "#include <cuda_fp16.h>\n" if _USES_HALF.search(code) else ""
-        elif re.search(r"\b__half|_fp16\.h", code):
+        if not self._toolkit_folders and re.search(r"\b__half|_fp16\.h", without_comments(request.text)):
             raise NotConfiguredError(
                 f"__half needs cuda_fp16.h, which is not installed with {self.path}: install gpuabstract's "
                 "`cuda` extra, or conda's cuda-cudart-dev"
             )
-        return prelude
+        texts = [request.text, *(os.fsdecode(header.data) for header in user_headers(request)[0])]
+        switch = "#define GPUABSTRACT_WITH_CCCL_\n" if any(map(_NEEDS_CCCL.search, texts)) else ""
+        return f"{switch}#include <gpuabstract/environment.h>\n#include <math.h>\n"
 
     def replaced_headers(self, request: Request) -> dict[str, bytes]:
         return {
@@ -104,7 +104,7 @@ class Nvrtc(RuntimeCompiler):
 
     def output(self, request: Request) -> str:
         # A cubin where there is the choice, since a driver refuses PTX that is newer than itself.
-        return "PTX" if "compute_" in " ".join((request.architecture, *request.options)) else "CUBIN"
+        return "PTX" if architecture_of(request).startswith("compute_") else "CUBIN"
 
     def kernels(self, binary: bytes) -> Sequence[str]:
         return list(binaries.prepare(binary)[1])
@@ -123,3 +123,16 @@ def _marked_headers(request: Request) -> list[Header]:
     headers, _ = user_headers(request)
     meanings = Counter(header.spelling for header in headers)
     return [h for h in headers if h.data.startswith(BOM_UTF8) and meanings[h.spelling] == 1]
+
+
+def architecture_of(request: Request) -> str:
+    """The request's, unless -arch names PTX that it can run, or its own variant such as sm_90a.
+
+    Any other -arch was typed for somebody else's GPU.
+    """
+    number = re.sub(r"\D", "", request.architecture)
+    for option in reversed(request.options):
+        if named := re.fullmatch(rf"{_ARCHITECTURE}((sm|compute)_(\d+)[af]?)", option):
+            is_older_ptx = named[2] == "compute" and _OLDEST_PTX <= int(named[3]) < int(number)
+            return named[1] if named[3] == number or is_older_ptx else request.architecture
+    return request.architecture

@@ -54,8 +54,11 @@ class Hiprtc(RuntimeCompiler):
                     "accepted: build with `hipcc --genco` and load the result"
                 )
         folders = [self.headers, INCLUDE, INCLUDE / "freestanding", INCLUDE / "stubs"]
-        own = [f"--offload-arch={request.architecture}", "-std=c++17"]
-        return [*own, *request.flags(), *(f"-I{folder}" for folder in folders)]
+        return [
+            f"--offload-arch={request.architecture}",
+            *request.flags(),
+            *(f"-I{folder}" for folder in folders),
+        ]
 
     def prelude(self, request: Request) -> str:
         return "#include <gpuabstract/hip_prelude.h>\n"

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gpuabstract import settings
-from gpuabstract.compiler import INCLUDE, Build, Compiler, Image, Request, compile_with_signatures
+from gpuabstract.compiler import Build, CudaCppCompiler, Image, Request, compile_with_signatures
 from gpuabstract.compiler.interface import file_identity
 from gpuabstract.compiler.symbols import split_function
 from gpuabstract.errors import CompileError, NotConfiguredError
@@ -67,7 +67,7 @@ class Target(NamedTuple):
         return result.stdout, log
 
 
-class HostCompiler(Compiler):
+class HostCompiler(CudaCppCompiler):
     headers = HEADERS
 
     def identity(self) -> str:
@@ -77,13 +77,11 @@ class HostCompiler(Compiler):
     def default_architecture(self) -> str:
         return os.uname().machine
 
-    def compile(self, request: Request) -> Image:
+    def compile_device_code(self, request: Request) -> Image:
         if request.architecture not in architectures.KNOWN:
             known = ", ".join(architectures.KNOWN)
             raise CompileError(f"the host backend compiles for {known}, not for {request.architecture!r}")
-        warp_define = tuple(
-            item for item in request.defines if item.startswith("GPUABSTRACT_HOST_WARP_SIZE=")
-        )
+        warp_define = tuple(item for item in request.defines if item.startswith("GPUABSTRACT_WARP_SIZE="))
         target = Target(find_compiler(), request.architecture, settings.CHECK.get(), warp_define)
         machine = _describe(target)[0]
         if machine != architectures.family(request.architecture):
@@ -92,6 +90,8 @@ class HostCompiler(Compiler):
                 "set GPUABSTRACT_CXX to a cross compiler"
             )
         with tempfile.TemporaryDirectory(prefix="gpuabstract-") as folder:
+            folders = [request.write_headers(Path(folder)), *(f"-I{path}" for path in self.library_folders())]
+            request = request._replace(options=(*request.options, *folders))
             build = functools.partial(_build, target, request, Path(folder))
             return compile_with_signatures("host", request, build)
 
@@ -121,7 +121,8 @@ def _build(target: Target, request: Request, folder: Path, probes: str, addresse
 
 def _compile_to_assembly(target: Target, request: Request, text: str) -> tuple[str, str]:
     flags = [*target.flags(), *_KERNELS, *_tuning(target), *request.flags(), "-fno-lto"]
-    expanded, first_log = _preprocess(target, flags, text)
+    # The system's headers are left out, as on a GPU. They would also take names such as `random`.
+    expanded, first_log = target.run("-E", "-nostdinc", *flags, "-x", "c++", "-", text=text)
     translate = functools.partial(target.run, "-S", "-o", "-", *flags)
     preprocessed, text = ("-x", "c++-cpp-output", "-"), source.translate(expanded)
     if _describe(target)[1] and not target.checked:
@@ -130,16 +131,6 @@ def _compile_to_assembly(target: Target, request: Request, text: str) -> tuple[s
         return translate("-x", "ir", "-", text=text)[0], first_log + log
     assembly, log = translate(*preprocessed, text=text)
     return assembly, first_log + log
-
-
-def _preprocess(target: Target, flags: Sequence[str], text: str) -> tuple[str, str]:
-    """With the headers that GPUs get if those are enough: the system's take names such as `random`."""
-    folders = [f"-I{folder}" for folder in (HEADERS, INCLUDE, INCLUDE / "stubs")]
-    run = functools.partial(target.run, "-E", *flags, *folders, "-x", "c++", "-", text=text)
-    try:
-        return run("-nostdinc", f"-I{INCLUDE / 'freestanding'}")
-    except CompileError:
-        return run()
 
 
 def _tuning(target: Target) -> list[str]:

@@ -6,7 +6,7 @@ from abc import abstractmethod
 from collections.abc import Collection, Sequence
 from ctypes import CDLL, POINTER, Array, byref, c_char_p, c_int, c_size_t, c_void_p, create_string_buffer
 
-from gpuabstract.compiler import Build, Compiler, Image, Request, compile_with_signatures
+from gpuabstract.compiler import Build, CudaCppCompiler, Image, Request, compile_with_signatures
 from gpuabstract.errors import CompileError, DeviceError
 from gpuabstract.plugin.dispatcher import Dispatcher, Failure, Function
 
@@ -28,7 +28,7 @@ def functions(*outputs: str) -> dict[str, Function]:
     return table
 
 
-class RuntimeCompiler(Compiler):
+class RuntimeCompiler(CudaCppCompiler):
     backend: str
     prefix: str
     table: dict[str, Function]
@@ -69,16 +69,18 @@ class RuntimeCompiler(Compiler):
             lambda code: Failure(DeviceError, name_of(code).decode(), ""),
         )
 
-    def compile(self, request: Request) -> Image:
+    def compile_device_code(self, request: Request) -> Image:
         build = functools.partial(self._build, request, self.flags(request))
         return compile_with_signatures(self.backend, request, build)
 
     def _build(self, request: Request, flags: list[str], appendix: str, addresses: Sequence[str]) -> Build:
         source = self.prelude(request) + request.numbered_text() + appendix
-        headers = self.replaced_headers(request)
+        headers = {**dict(request.headers), **self.replaced_headers(request)}
         texts, names = _strings(headers.values()), _strings(headers)
         program = c_void_p()
-        self.api.CreateProgram(byref(program), source.encode(), b"source.cu", len(headers), texts, names)
+        self.api.CreateProgram(
+            byref(program), source.encode(errors="replace"), b"source.cu", len(headers), texts, names
+        )
         try:
             for address in addresses:
                 self.api.AddNameExpression(program, address.encode())

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from gpuabstract import settings
-from gpuabstract.compiler import INCLUDE, Build, Compiler, Image, Request, compile_with_signatures
+from gpuabstract.compiler import Build, CudaCppCompiler, Image, Request, compile_with_signatures
 from gpuabstract.compiler.interface import file_identity
 from gpuabstract.errors import CompileError, InvalidImageError, NotConfiguredError
 from gpuabstract_level_zero import spirv
@@ -32,7 +32,6 @@ _LANGUAGE = [
     *("-x", "hip", "--offload=spirv64", "--cuda-device-only", "-nogpulib", "-nogpuinc", "-nostdinc"),
     *("-std=c++17", "-fdeclspec", "-fno-exceptions", "-fno-rtti", "-fno-strict-aliasing", "-ffp-contract=on"),
     *("-fuse-cuid=none", "-fno-crash-diagnostics", "-fno-color-diagnostics"),
-    *(f"-isystem{folder}" for folder in (HEADERS, INCLUDE, INCLUDE / "freestanding", INCLUDE / "stubs")),
     *("-include", str(HEADERS / "level_zero" / "prelude.h")),
 ]
 # These follow the user's options, since the later steps depend on them. -O0 would forbid inlining.
@@ -43,7 +42,7 @@ _OUTPUT = [
 ]
 
 
-class ClangCompiler(Compiler):
+class ClangCompiler(CudaCppCompiler):
     headers = HEADERS
 
     def identity(self) -> str:
@@ -53,12 +52,12 @@ class ClangCompiler(Compiler):
     def default_architecture(self) -> str:
         return "spirv64"
 
-    def compile(self, request: Request) -> Image:
+    def compile_device_code(self, request: Request) -> Image:
         """The result serves every Intel GPU, whichever the request names."""
         clang, opt = _toolchain()
         if _version_in(clang) < OLDEST_LLVM:
             _check_version(clang)
-        front_end = _FrontEnd(clang, request)
+        front_end = _FrontEnd(clang, request, self.library_folders())
         image = compile_with_signatures("level_zero", request, front_end.build)
         prepare_inlining(front_end.program)
         inlined = _execute(opt, OPT_ARGUMENTS, str(front_end.program))
@@ -78,9 +77,10 @@ class _FrontEnd:
     program: Program
     launch_bounds: dict[str, int]
 
-    def __init__(self, clang: Path, request: Request) -> None:
+    def __init__(self, clang: Path, request: Request, folders: Sequence[Path]) -> None:
         self._clang = clang
         self._request = request
+        self._folders = [f"-isystem{folder}" for folder in folders]
 
     def build(self, probes: str, addresses: Sequence[str]) -> Build:
         holders = [
@@ -91,8 +91,9 @@ class _FrontEnd:
         ending = ending.replace("(void (*)(", "(__global__ void (*)(")
         with tempfile.TemporaryDirectory(prefix="gpuabstract-") as folder:
             source = Path(folder, "source.cu")
-            source.write_text(self._request.numbered_text() + ending, encoding="utf-8")
-            result = _execute(self._clang, [*_LANGUAGE, *self._request.flags(), *_OUTPUT, str(source)])
+            source.write_text(self._request.numbered_text() + ending, encoding="utf-8", errors="replace")
+            flags = [*self._folders, self._request.write_headers(Path(folder)), *self._request.flags()]
+            result = _execute(self._clang, [*_LANGUAGE, *flags, *_OUTPUT, str(source)])
         log = result.stderr.decode(errors="replace")
         if result.returncode or not result.stdout:
             raise CompileError(f"{self._request.filename} did not compile", log)

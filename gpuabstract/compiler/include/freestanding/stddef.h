@@ -1,9 +1,5 @@
 #pragma once
-#include <gpuabstract/integers.h>
 
-#ifndef NULL
-#define NULL nullptr
-#endif
 #ifndef offsetof
 #ifdef __clang__
 #define offsetof(type, member) __builtin_offsetof(type, member)

@@ -1,5 +1,18 @@
 #pragma once
+
+#ifdef GPUABSTRACT_WITH_CCCL_
+#include <cuda/std/cstdint>
+#else
 #include <gpuabstract/integers.h>
+
+typedef long intmax_t, int_least64_t, int_fast16_t, int_fast32_t, int_fast64_t;
+typedef unsigned long uintmax_t, uint_least64_t, uint_fast16_t, uint_fast32_t, uint_fast64_t;
+typedef int8_t int_least8_t, int_fast8_t;
+typedef uint8_t uint_least8_t, uint_fast8_t;
+typedef int16_t int_least16_t;
+typedef uint16_t uint_least16_t;
+typedef int32_t int_least32_t;
+typedef uint32_t uint_least32_t;
 
 #define INT8_MIN (-128)
 #define INT8_MAX 127
@@ -18,3 +31,4 @@
 #define UINT32_C(n) n##U
 #define INT64_C(n) n##L
 #define UINT64_C(n) n##UL
+#endif

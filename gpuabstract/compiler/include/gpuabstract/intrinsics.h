@@ -1,8 +1,7 @@
 // The CUDA intrinsics that plain C++ and the compiler's builtins can express on any device.
-// Freestanding: the includer defines __host__ and __device__.
 #pragma once
 
-#define GPUABSTRACT_INLINE_ __host__ __device__ inline __attribute__((always_inline))
+#include "environment.h"
 
 // Reinterpreting bits
 

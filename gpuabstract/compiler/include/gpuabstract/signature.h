@@ -1,6 +1,7 @@
-// Describes a kernel's parameters as numbers, for compiler/probing.py. It comes after the user's
-// source, so its names are ones that the user's macros are unlikely to have taken.
+// Describes a kernel's parameters as numbers, for compiler/probing.py.
 #pragma once
+
+#include <gpuabstract/begin.h>
 
 struct __half;
 struct __nv_bfloat16;
@@ -63,3 +64,5 @@ template <class... T_> __host__ __device__ Codes<Parameter_<T_>::code_...> descr
 }  // namespace gpuabstract
 
 template <int index_, class Codes_> __global__ void gpuabstract_probe() {}
+
+#include <gpuabstract/end.h>

@@ -13,6 +13,7 @@
 #endif
 
 #include <math.h>
+#define GPUABSTRACT_INT64_ long long
 
 #define GPUABSTRACT_INLINE_ __device__ inline __attribute__((always_inline))
 

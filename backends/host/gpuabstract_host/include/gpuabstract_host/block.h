@@ -6,14 +6,14 @@
 
 #include "context.h"
 
-#ifndef GPUABSTRACT_HOST_WARP_SIZE
-#define GPUABSTRACT_HOST_WARP_SIZE 32
+#ifndef GPUABSTRACT_WARP_SIZE
+#define GPUABSTRACT_WARP_SIZE 32
 #endif
 
 #pragma GCC visibility push(hidden)
 namespace gpuabstract {
 
-constexpr u32 warp_size = GPUABSTRACT_HOST_WARP_SIZE;
+constexpr u32 warp_size = GPUABSTRACT_WARP_SIZE;
 constexpr u32 max_threads = abi::max_threads_per_block;
 constexpr u64 all_lanes = ~0ul >> (64 - warp_size);
 constexpr bool is_checked = GPUABSTRACT_HOST_CHECKED;
@@ -42,6 +42,7 @@ struct Block {
     u32 votes;         // at the coming barrier
     u32 tally;         // of the latest barrier
     u32 idle_polls;
+    bool must_meet_grid;
     Warps* warps;
     const abi::Launch* launch;
     abi::Worker* worker;
@@ -60,6 +61,9 @@ void begin_blocks(const abi::Launch*, abi::Worker*, FiberEntry run_thread);
 void finish_fibers();
 void poison_shared_memory();
 void give_up_core();
+u64 nanoseconds_now();
+// Returns when every block of a cooperative launch has called it.
+void meet_grid();
 [[noreturn]] void fail(const char* reason, u64 address = 0);
 
 }  // namespace gpuabstract

@@ -1,13 +1,15 @@
 // Turns a kernel into the functions that run its blocks.
 #pragma once
 
+#include <gpuabstract/builtins.h>
+
 #include "threads.h"
 
 namespace gpuabstract {
 
 u32 current_rank() { return thread_rank(); }
 
-void set_thread(u64 tag) { set_thread(uint16_t(tag), uint16_t(tag >> 16), uint16_t(tag >> 32)); }
+void set_thread(u64 tag) { set_thread(tag & 0xffff, tag >> 16 & 0xffff, tag >> 32 & 0xffff); }
 
 inline void locate(abi::Position* position) {
     *position = {{blockIdx.x, blockIdx.y, blockIdx.z}, {threadIdx.x, threadIdx.y, threadIdx.z}};

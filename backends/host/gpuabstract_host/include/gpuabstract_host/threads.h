@@ -1,14 +1,13 @@
 // A thread's indices, and the ways in which it waits for others.
 #pragma once
 
-#include <gpuabstract/vector_types.h>
+#include <gpuabstract/primitives.h>
 
 #include "block.h"
 
 // Static, so that the compiler sees that no pointer reaches them and keeps them in registers.
 static __shared__ uint3 threadIdx, blockIdx;
 static __shared__ dim3 blockDim{0, 0, 0}, gridDim{0, 0, 0};
-constexpr int warpSize = gpuabstract::warp_size;
 
 namespace gpuabstract {
 
@@ -50,29 +49,31 @@ __attribute__((noinline)) inline void yield() {
     meet(1ul << thread_rank() % warp_size, 0, 0);
 }
 
+GPUABSTRACT_DEVICE_ void sync_block(unsigned line) {
+    Context* context = block_.arrived++;
+    if (is_checked) context->tag = u64(line) << 32 | thread_rank();
+    suspend(context);
+}
+
+GPUABSTRACT_DEVICE_ int count_in_block(bool predicate, unsigned line) {
+    block_.votes += predicate;
+    sync_block(line);
+    return block_.tally;
+}
+
+GPUABSTRACT_DEVICE_ bool is_cooperative() { return block_.launch->cooperative; }
+
+// The thread that the barrier lets go first holds up its whole block.
+GPUABSTRACT_DEVICE_ void sync_grid(unsigned line) {
+    block_.must_meet_grid = true;
+    sync_block(line);
+    if (block_.must_meet_grid) meet_grid();
+    block_.must_meet_grid = false;
+    sync_block(line);
+}
+
+GPUABSTRACT_DEVICE_ unsigned long long ticks() { return nanoseconds_now(); }
+GPUABSTRACT_DEVICE_ void sleep(unsigned) { yield(); }
+GPUABSTRACT_DEVICE_ void trap() { fail("it called __trap()"); }
+
 }  // namespace gpuabstract
-
-GPUABSTRACT_HOT_ void __syncthreads(unsigned line = __builtin_LINE()) {
-    gpuabstract::Context* context = gpuabstract::block_.arrived++;
-    if (gpuabstract::is_checked) context->tag = uint64_t(line) << 32 | gpuabstract::thread_rank();
-    gpuabstract::suspend(context);
-}
-
-GPUABSTRACT_HOT_ int __syncthreads_count(int predicate, unsigned line = __builtin_LINE()) {
-    gpuabstract::block_.votes += predicate != 0;
-    __syncthreads(line);
-    return gpuabstract::block_.tally;
-}
-
-GPUABSTRACT_HOT_ int __syncthreads_and(int predicate, unsigned line = __builtin_LINE()) {
-    return __syncthreads_count(!predicate, line) == 0;
-}
-
-GPUABSTRACT_HOT_ int __syncthreads_or(int predicate, unsigned line = __builtin_LINE()) {
-    return __syncthreads_count(predicate, line) != 0;
-}
-
-inline void __threadfence_block() { __atomic_signal_fence(__ATOMIC_SEQ_CST); }
-inline void __threadfence() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
-inline void __threadfence_system() { __threadfence(); }
-inline void __nanosleep(unsigned) { gpuabstract::yield(); }

@@ -1,96 +1,53 @@
-// Atomic functions, for the device and, with the suffixes _block and _system, for the other scopes.
-// As in CUDA, they order nothing but their own location.
+// Atomics and fences.
 #pragma once
 
 #include "threads.h"
 
-#define GPUABSTRACT_ATOMIC_(name, instruction, T, scope)                                      \
-    __device__ T __spirv_Atomic##instruction(T* address, int visible_to, int semantics, T value); \
-    GPUABSTRACT_DEVICE_ T name(T* address, T value) {                                         \
-        return __spirv_Atomic##instruction(address, gpuabstract::scope, 0, value);            \
-    }
-
-// `sign` is S or U.
-#define GPUABSTRACT_INTEGER_ATOMICS_(suffix, T, sign, scope)                                             \
-    GPUABSTRACT_ATOMIC_(atomicAdd##suffix, IAdd, T, scope)                                               \
-    GPUABSTRACT_ATOMIC_(atomicSub##suffix, ISub, T, scope)                                               \
-    GPUABSTRACT_ATOMIC_(atomicMin##suffix, sign##Min, T, scope)                                          \
-    GPUABSTRACT_ATOMIC_(atomicMax##suffix, sign##Max, T, scope)                                          \
-    GPUABSTRACT_ATOMIC_(atomicAnd##suffix, And, T, scope)                                                \
-    GPUABSTRACT_ATOMIC_(atomicOr##suffix, Or, T, scope)                                                  \
-    GPUABSTRACT_ATOMIC_(atomicXor##suffix, Xor, T, scope)                                                \
-    GPUABSTRACT_ATOMIC_(atomicExch##suffix, Exchange, T, scope)                                          \
-    __device__ T __spirv_AtomicCompareExchange(T* address, int visible_to, int, int, T value, T expected); \
-    GPUABSTRACT_DEVICE_ T atomicCAS##suffix(T* address, T expected, T value) {                           \
-        return __spirv_AtomicCompareExchange(address, gpuabstract::scope, 0, 0, value, expected);        \
-    }
+#define GPUABSTRACT_DECLARE_(instruction) \
+    template <class T> __device__ T __spirv_Atomic##instruction(T* address, int scope, int semantics, T value);
+GPUABSTRACT_DECLARE_(IAdd) GPUABSTRACT_DECLARE_(FAddEXT) GPUABSTRACT_DECLARE_(Exchange)
+GPUABSTRACT_DECLARE_(SMin) GPUABSTRACT_DECLARE_(UMin) GPUABSTRACT_DECLARE_(SMax) GPUABSTRACT_DECLARE_(UMax)
+GPUABSTRACT_DECLARE_(And) GPUABSTRACT_DECLARE_(Or) GPUABSTRACT_DECLARE_(Xor)
+#undef GPUABSTRACT_DECLARE_
+template <class T> __device__ T __spirv_AtomicCompareExchange(T* address, int scope, int, int, T value, T expected);
 
 namespace gpuabstract {
 
-// Replaces a word with `change` of it, and returns what it was.
-template <int scope, class Change> GPUABSTRACT_DEVICE_ unsigned update_(unsigned* word, Change change);
+template <Scope scope>
+constexpr int spirv_scope = scope == Scope::block ? block_scope_ : scope == Scope::device ? device_scope_ : system_scope_;
 
-// The same for half of a word, since few devices have 16-bit atomics.
-template <int scope, class Change>
-GPUABSTRACT_DEVICE_ unsigned short update_half_(unsigned short* address, Change change) {
-    unsigned offset = uintptr_t(address) & 2, shift = 8 * offset;
-    auto change_half = [&](unsigned word) {
-        unsigned short changed = change((unsigned short)(word >> shift));
-        return (word & ~(0xffffu << shift)) | unsigned(changed) << shift;
-    };
-    return update_<scope>((unsigned*)((char*)address - offset), change_half) >> shift;
+template <Scope scope> GPUABSTRACT_DEVICE_ void fence() { __spirv_MemoryBarrier(spirv_scope<scope>, all_memory_); }
+
+template <Atomic operation, Scope scope, class T> GPUABSTRACT_DEVICE_ T atomic(T* address, T value) {
+    constexpr int within = spirv_scope<scope>;
+    constexpr bool is_signed = T(-1) < T(0);
+    if constexpr (__is_floating_point(T)) return __spirv_AtomicFAddEXT(address, within, 0, value);
+    else if constexpr (operation == Atomic::add) return __spirv_AtomicIAdd(address, within, 0, value);
+    else if constexpr (operation == Atomic::bit_and) return __spirv_AtomicAnd(address, within, 0, value);
+    else if constexpr (operation == Atomic::bit_or) return __spirv_AtomicOr(address, within, 0, value);
+    else if constexpr (operation == Atomic::bit_xor) return __spirv_AtomicXor(address, within, 0, value);
+    else if constexpr (operation == Atomic::exchange) return __spirv_AtomicExchange(address, within, 0, value);
+    else if constexpr (operation == Atomic::minimum && is_signed) return __spirv_AtomicSMin(address, within, 0, value);
+    else if constexpr (operation == Atomic::minimum) return __spirv_AtomicUMin(address, within, 0, value);
+    else if constexpr (is_signed) return __spirv_AtomicSMax(address, within, 0, value);
+    else return __spirv_AtomicUMax(address, within, 0, value);
+}
+
+template <Scope scope, class T> GPUABSTRACT_DEVICE_ T compare_and_swap(T* address, T expected, T value) {
+    if constexpr (sizeof(T) > 2) {
+        return __spirv_AtomicCompareExchange(address, spirv_scope<scope>, 0, 0, value, expected);
+    } else {
+        // Through the whole word, since few devices have 16-bit atomics.
+        const unsigned offset = size_t(address) & 2, shift = 8 * offset;
+        unsigned* word = reinterpret_cast<unsigned*>(reinterpret_cast<char*>(address) - offset);
+        for (unsigned neighbour = 0;;) {
+            const unsigned found = compare_and_swap<scope>(word, neighbour | unsigned(expected) << shift,
+                                                           neighbour | unsigned(value) << shift);
+            const unsigned beside = found & ~(0xffffu << shift);
+            if (beside == neighbour) return T(found >> shift);
+            neighbour = beside;
+        }
+    }
 }
 
 }  // namespace gpuabstract
-
-#define GPUABSTRACT_ATOMICS_(suffix, scope)                                                              \
-    GPUABSTRACT_INTEGER_ATOMICS_(suffix, int, S, scope)                                                  \
-    GPUABSTRACT_INTEGER_ATOMICS_(suffix, long, S, scope)                                                 \
-    GPUABSTRACT_INTEGER_ATOMICS_(suffix, long long, S, scope)                                            \
-    GPUABSTRACT_INTEGER_ATOMICS_(suffix, unsigned, U, scope)                                             \
-    GPUABSTRACT_INTEGER_ATOMICS_(suffix, unsigned long, U, scope)                                        \
-    GPUABSTRACT_INTEGER_ATOMICS_(suffix, unsigned long long, U, scope)                                   \
-    GPUABSTRACT_ATOMIC_(atomicAdd##suffix, FAddEXT, float, scope)                                        \
-    GPUABSTRACT_ATOMIC_(atomicAdd##suffix, FAddEXT, double, scope)                                       \
-    GPUABSTRACT_DEVICE_ float atomicExch##suffix(float* address, float value) {                          \
-        return __int_as_float(atomicExch##suffix((int*)address, __float_as_int(value)));                 \
-    }                                                                                                    \
-    GPUABSTRACT_DEVICE_ unsigned atomicInc##suffix(unsigned* address, unsigned limit) {                  \
-        auto next = [=](unsigned old) { return old >= limit ? 0 : old + 1; };                            \
-        return gpuabstract::update_<gpuabstract::scope>(address, next);                                  \
-    }                                                                                                    \
-    GPUABSTRACT_DEVICE_ unsigned atomicDec##suffix(unsigned* address, unsigned limit) {                  \
-        auto previous = [=](unsigned old) { return old == 0 || old > limit ? limit : old - 1; };         \
-        return gpuabstract::update_<gpuabstract::scope>(address, previous);                              \
-    }
-GPUABSTRACT_ATOMICS_(, device_scope_)
-GPUABSTRACT_ATOMICS_(_block, block_scope_)
-GPUABSTRACT_ATOMICS_(_system, system_scope_)
-#undef GPUABSTRACT_ATOMICS_
-#undef GPUABSTRACT_INTEGER_ATOMICS_
-#undef GPUABSTRACT_ATOMIC_
-
-template <int scope, class Change>
-GPUABSTRACT_DEVICE_ unsigned gpuabstract::update_(unsigned* word, Change change) {
-    unsigned expected, found = *(volatile unsigned*)word;
-    do {
-        expected = found;
-        found = __spirv_AtomicCompareExchange(word, scope, 0, 0, change(expected), expected);
-    } while (found != expected);
-    return found;
-}
-
-GPUABSTRACT_DEVICE_ unsigned short atomicCAS(unsigned short* address, unsigned short expected,
-                                             unsigned short value) {
-    auto swap = [=](unsigned short old) { return old == expected ? value : old; };
-    return gpuabstract::update_half_<gpuabstract::device_scope_>(address, swap);
-}
-
-GPUABSTRACT_DEVICE_ __half atomicAdd(__half* address, __half value) {
-    auto add = [=](unsigned short old) { return __half_as_ushort(__ushort_as_half(old) + value); };
-    return __ushort_as_half(gpuabstract::update_half_<gpuabstract::device_scope_>(&address->bits_, add));
-}
-
-GPUABSTRACT_DEVICE_ __half2 atomicAdd(__half2* address, __half2 value) {
-    return {atomicAdd(&address->x, value.x), atomicAdd(&address->y, value.y)};
-}

@@ -3,25 +3,23 @@
 // Functions named __spirv_* and gpuabstract_* have no definition: translator/calls.py knows them.
 #pragma once
 #pragma clang system_header
+#pragma clang diagnostic ignored "-Wundefined-inline"
 
-#define __host__ __attribute__((host))
-#define __device__ __attribute__((device))
-#define __global__ __attribute__((global))
-#define __shared__ __attribute__((shared))
+#define __host__ __attribute__((__host__))
+#define __device__ __attribute__((__device__))
+#define __global__ __attribute__((__global__))
+#define __shared__ __attribute__((__shared__))
 #define __constant__ __device__  // clang's own attribute lets it fold values that the host can change
 #define __grid_constant__
-#define __forceinline__ inline __attribute__((always_inline))
+#define __forceinline__ inline __attribute__((__always_inline__))
 #define __noinline__  // all is inlined, so that every function can reach its kernel's hidden arguments
-#define __align__(bytes) __attribute__((aligned(bytes)))
-#define __launch_bounds__(threads...) __attribute__((annotate("gpuabstract.launch_bound", threads)))
-
-#define GPUABSTRACT_DEVICE_ __device__ __forceinline__
+#define __align__(bytes) __attribute__((__aligned__(bytes)))
+#define __launch_bounds__(threads...) __attribute__((__annotate__("gpuabstract.launch_bound", threads)))
 
 // With no lines of their own, these functions count as part of the line that calls them.
 #pragma clang attribute push(__attribute__((nodebug)), apply_to = hasType(functionType))
 
-#include <gpuabstract/half.h>
-#include <gpuabstract/integers.h>
+#include <gpuabstract/builtins.h>
 #include <math.h>
 #include <stddef.h>
 
@@ -50,7 +48,7 @@ template <class... Values> GPUABSTRACT_DEVICE_ int printf(const char* format, Va
 
 extern "C" __device__ void gpuabstract_fault(unsigned cause);
 
-GPUABSTRACT_DEVICE_ void __trap() { gpuabstract_fault(1); }
+GPUABSTRACT_DEVICE_ void gpuabstract::trap() { gpuabstract_fault(1); }
 
 #pragma clang attribute pop
 

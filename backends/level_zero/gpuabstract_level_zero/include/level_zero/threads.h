@@ -1,5 +1,7 @@
-// A thread's place in the grid, barriers and fences.
+// A thread's place in the grid, and barriers.
 #pragma once
+
+#include <gpuabstract/primitives.h>
 
 __device__ __attribute__((const)) size_t __spirv_BuiltInLocalInvocationId(int axis);
 __device__ __attribute__((const)) size_t __spirv_BuiltInWorkgroupId(int axis);
@@ -33,21 +35,13 @@ extern const __device__ gpuabstract::Axes_<__spirv_BuiltInWorkgroupId> blockIdx;
 extern const __device__ gpuabstract::Axes_<__spirv_BuiltInWorkgroupSize> blockDim;
 extern const __device__ gpuabstract::Axes_<__spirv_BuiltInNumWorkgroups> gridDim;
 
-GPUABSTRACT_DEVICE_ void __syncthreads() {
-    __spirv_ControlBarrier(gpuabstract::block_scope_, gpuabstract::block_scope_, gpuabstract::all_memory_);
+namespace gpuabstract {
+
+GPUABSTRACT_DEVICE_ void sync_block(unsigned) { __spirv_ControlBarrier(block_scope_, block_scope_, all_memory_); }
+
+GPUABSTRACT_DEVICE_ int count_in_block(bool predicate, unsigned line) {
+    sync_block(line);
+    return __spirv_GroupIAdd(block_scope_, predicate);
 }
 
-GPUABSTRACT_DEVICE_ int __syncthreads_count(int predicate) {
-    __syncthreads();
-    return __spirv_GroupIAdd(gpuabstract::block_scope_, predicate != 0);
-}
-
-GPUABSTRACT_DEVICE_ int __syncthreads_or(int predicate) { return __syncthreads_count(predicate) != 0; }
-GPUABSTRACT_DEVICE_ int __syncthreads_and(int predicate) { return __syncthreads_count(!predicate) == 0; }
-
-#define GPUABSTRACT_FENCE_(name, scope) \
-    GPUABSTRACT_DEVICE_ void name() { __spirv_MemoryBarrier(gpuabstract::scope, gpuabstract::all_memory_); }
-GPUABSTRACT_FENCE_(__threadfence_block, block_scope_)
-GPUABSTRACT_FENCE_(__threadfence, device_scope_)
-GPUABSTRACT_FENCE_(__threadfence_system, system_scope_)
-#undef GPUABSTRACT_FENCE_
+}  // namespace gpuabstract

@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 
 #include "../block.h"
 
@@ -13,6 +14,12 @@ void gpuabstract::give_up_core() {
     if (__atomic_load_n(&block_.worker->device->fault->state, __ATOMIC_RELAXED))
         fail("another kernel faulted");
     sched_yield();
+}
+
+gpuabstract::u64 gpuabstract::nanoseconds_now() {
+    timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1'000'000'000ul + now.tv_nsec;
 }
 
 // Formats before it takes stdout's lock, which a fault on a bad %s would otherwise keep for ever.

@@ -4,6 +4,7 @@
 // with an everyday name such as `write` or `raise`.
 
 #include "engine.h"
+#include "grid.h"
 #include "library.h"
 #include "scheduler.h"
 

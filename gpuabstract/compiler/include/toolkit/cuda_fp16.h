@@ -1,10 +1,8 @@
 // CUDA's __half and __half2, for compilers that do not have them. A value is stored as 16 bits and
 // computed as a float, which rounds correctly and needs no half-precision support from the device.
-// Freestanding: the includer defines __host__ and __device__.
 #pragma once
 
-#include "intrinsics.h"
-#include "vector_types.h"
+#include <gpuabstract/begin.h>
 
 namespace gpuabstract {
 
@@ -196,3 +194,30 @@ GPUABSTRACT_COMPARE_(!=, ne, a < b || a > b)  // false for a NaN, unlike the ope
 
 GPUABSTRACT_INLINE_ bool __hisnan(__half x) { return (x.bits_ & 0x7fff) > 0x7c00; }
 GPUABSTRACT_INLINE_ int __hisinf(__half x) { return x.bits_ == 0x7c00 ? 1 : x.bits_ == 0xfc00 ? -1 : 0; }
+
+// Atomics and shuffles
+
+GPUABSTRACT_DEVICE_ __half atomicAdd(__half* address, __half value) {
+    auto add = [=](unsigned short old) { return __half_as_ushort(__ushort_as_half(old) + value); };
+    return __ushort_as_half(gpuabstract::update_atomically<gpuabstract::Scope::device>(&address->bits_, add));
+}
+
+GPUABSTRACT_DEVICE_ __half2 atomicAdd(__half2* address, __half2 value) {
+    return {atomicAdd(&address->x, value.x), atomicAdd(&address->y, value.y)};
+}
+
+#define GPUABSTRACT_SHUFFLE_(name, T, source)                                                    \
+    GPUABSTRACT_DEVICE_ T name(gpuabstract::Lanes mask, T value, int n, int width = warpSize) {  \
+        return gpuabstract::shuffle(mask, value, gpuabstract::source(n & (warpSize - 1), width)); \
+    }
+#define GPUABSTRACT_SHUFFLES_(T)                           \
+    GPUABSTRACT_SHUFFLE_(__shfl_sync, T, indexed_lane)     \
+    GPUABSTRACT_SHUFFLE_(__shfl_up_sync, T, lower_lane)    \
+    GPUABSTRACT_SHUFFLE_(__shfl_down_sync, T, higher_lane) \
+    GPUABSTRACT_SHUFFLE_(__shfl_xor_sync, T, opposite_lane)
+GPUABSTRACT_SHUFFLES_(__half)
+GPUABSTRACT_SHUFFLES_(__half2)
+#undef GPUABSTRACT_SHUFFLES_
+#undef GPUABSTRACT_SHUFFLE_
+
+#include <gpuabstract/end.h>

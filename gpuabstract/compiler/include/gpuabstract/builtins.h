@@ -1,0 +1,7 @@
+// The functions that CUDA C++ has with no #include, over a backend's primitives.
+#pragma once
+
+#include "atomics.h"
+#include "intrinsics.h"
+#include "threads.h"
+#include "warps.h"

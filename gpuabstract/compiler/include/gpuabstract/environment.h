@@ -1,0 +1,43 @@
+// What nvcc defines without being asked, and any other compiler may lack. NVRTC gets this too.
+#pragma once
+
+#ifndef __CUDACC__
+#define __CUDACC__ 1
+// The first architecture that has all of the device library. A later one would invite more inline PTX.
+#define __CUDA_ARCH__ 800
+#define __CUDACC_VER_MAJOR__ 13
+#define __CUDACC_VER_MINOR__ 0
+#endif
+#ifndef CUDART_VERSION
+#define CUDART_VERSION (__CUDACC_VER_MAJOR__ * 1000 + __CUDACC_VER_MINOR__ * 10)
+#endif
+
+#ifndef NULL
+#ifdef __CUDACC_RTC__
+#define NULL 0L
+#else
+#define NULL __null
+#endif
+#endif
+
+#ifndef GPUABSTRACT_WARP_SIZE
+#define GPUABSTRACT_WARP_SIZE 32
+#endif
+
+// How the device library declares its functions. The second is for those that NVIDIA offers to host code too.
+#ifdef __CUDACC_RTC__
+#define GPUABSTRACT_DEVICE_ __device__ __forceinline__
+#else
+#define GPUABSTRACT_DEVICE_ __device__ inline __attribute__((__always_inline__))
+#endif
+#define GPUABSTRACT_INLINE_ __host__ GPUABSTRACT_DEVICE_
+
+// Under NVRTC, NVIDIA's C++ library insists on types other than Linux's. Sources that use it get those.
+#ifdef GPUABSTRACT_WITH_CCCL_
+#define GPUABSTRACT_INT64_ long long
+#else
+#define GPUABSTRACT_INT64_ long
+#endif
+
+typedef unsigned long size_t;
+typedef long ptrdiff_t;

@@ -1,0 +1,1 @@
+// The prelude has declared what kernels need from this header.

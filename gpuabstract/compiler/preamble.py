@@ -1,0 +1,92 @@
+"""What goes between a backend's prelude and the user's source: implicit names, and the user's macros."""
+
+import os
+import re
+from typing import NamedTuple
+
+from gpuabstract.compiler.includes import user_headers
+from gpuabstract.compiler.interface import Request
+from gpuabstract.compiler.probing import without_comments
+
+
+class Implicit(NamedTuple):
+    """Names that need no #include, but are too slow to parse, or too common, to give to every source."""
+
+    names: str  # a pattern
+    text: str
+    needs_library: bool = False  # NVIDIA's compiler has these by itself
+
+
+_SIZED = {
+    **{"int8_t": "signed char", "int16_t": "short", "int32_t": "int"},
+    **dict.fromkeys(("int64_t", "intptr_t"), "GPUABSTRACT_INT64_"),
+}
+_TYPEDEFS = {
+    **_SIZED,
+    **{f"u{name}": f"unsigned {kind.removeprefix('signed ')}" for name, kind in _SIZED.items()},
+    **{f"u{kind}": f"unsigned {kind}" for kind in ("short", "int", "long")},
+}
+IMPLICIT = (
+    *(Implicit(name, f"typedef {kind} {name};") for name, kind in _TYPEDEFS.items()),
+    Implicit(r"half2?|__half\w*|__floats?2*half\w*", "#include <cuda_fp16.h>"),
+)
+
+_DEFINE = re.compile(r"#[ \t]*define[ \t]+(\w+)")
+# The headers read these, so they are defined first and never hidden.
+_CONFIGURES = re.compile(r"(_[A-Z_]|GPUABSTRACT_|CUB_|CCCL_|CUDA_|HIP_)\w*|NDEBUG")
+
+
+class Preamble:
+    def __init__(self, request: Request, has_library: bool) -> None:
+        self._request = request
+        headers = [os.fsdecode(header.data) for header in user_headers(request)[0]]
+        defines = [_directive(define) for define in request.defines]
+        self._code = without_comments("\n".join([*defines, *request.names, request.text, *headers]))
+        words = " ".join(set(re.findall(r"\w+", self._code)))
+        offered = [implicit for implicit in IMPLICIT if has_library or not implicit.needs_library]
+        self._chosen = [i for i in offered if _mentions(words, i) and not self._seems_declared(i)]
+        self._others = [implicit for implicit in offered if implicit not in self._chosen]
+
+    def learn_from(self, log: str) -> bool:
+        """Adds the implicit names that the compiler missed, and says whether there were any."""
+        errors = " ".join(re.findall(r"\berror\b.*", log))
+        missed = [implicit for implicit in self._others if _mentions(errors, implicit)]
+        self._chosen += missed
+        self._others = [implicit for implicit in self._others if implicit not in missed]
+        return bool(missed)
+
+    def request(self) -> Request:
+        """With the user's macros defined after all that the user did not ask for."""
+        early = tuple(define for define in self._request.defines if _CONFIGURES.match(define))
+        late = [_directive(define) for define in self._request.defines if define not in early]
+        lines = [*(implicit.text for implicit in IMPLICIT if implicit in self._chosen), *late]
+        macros = sorted({name for name in _DEFINE.findall(self._code) if not _CONFIGURES.fullmatch(name)})
+        preamble = "".join(f"{line}\n\n" for line in lines)
+        return self._request._replace(
+            defines=early, preamble=preamble, headers=_hiding(macros) if macros else ()
+        )
+
+    def _seems_declared(self, implicit: Implicit) -> bool:
+        """A guess: where it is wrong, the compiler misses the name."""
+        name = rf"(?:{implicit.names})\b"
+        declared = rf"\b(?:using|define|struct|class|char|short|int|long|unsigned|float|double)\s+{name}"
+        return bool(re.search(rf"{declared}|\btypedef\b[^;]{{0,200}}?\b{name}\s*;", self._code))
+
+
+def _mentions(text: str, implicit: Implicit) -> bool:
+    return bool(re.search(rf"\b(?:{implicit.names})\b", text))
+
+
+def _directive(define: str) -> str:
+    name, equals, value = define.partition("=")
+    return f"#define {name} {value if equals else 1}"
+
+
+def _hiding(macros: list[str]) -> tuple[tuple[str, str], ...]:
+    """The two headers of include/gpuabstract/begin.h and end.h."""
+    hide = '#ifdef {0}\n#pragma push_macro("{0}")\n#undef {0}\n#define GPUABSTRACT_HID_{0}\n#endif\n'
+    restore = '#ifdef GPUABSTRACT_HID_{0}\n#pragma pop_macro("{0}")\n#undef GPUABSTRACT_HID_{0}\n#endif\n'
+    return (
+        ("gpuabstract_hide_macros.h", "".join(map(hide.format, macros))),
+        ("gpuabstract_restore_macros.h", "".join(map(restore.format, macros))),
+    )
