@@ -53,6 +53,7 @@ def _parser() -> argparse.ArgumentParser:
     add("-D", dest="defines", action="append", default=[], metavar="NAME[=VALUE]")
     add("-I", dest="include_dirs", action="append", default=[], metavar="FOLDER")
     add("--option", action="append", default=[], help="for the compiler, written as --option=-O2")
+    add("--warp-size", type=int, metavar="LANES", help="64 for code that is written for AMD's wavefronts")
     return parser
 
 
@@ -71,10 +72,13 @@ def _compile(arguments: argparse.Namespace) -> None:
         defines={name: value if equals else None for name, equals, value in parts},
         include_dirs=arguments.include_dirs,
         options=arguments.option,
+        warp_size=arguments.warp_size,
     )
     compiled = Image.from_bytes(image)
     if compiled.log:
         print(compiled.log, file=sys.stderr)
+    for refusal in compiled.refused:
+        print(f"{refusal.message}\n{refusal.log}", file=sys.stderr)
     if not compiled.kernels:
         raise ValueError(f"{source} has no kernel. An instance of a template needs --name 'reduce<float>'")
     try:

@@ -1,7 +1,7 @@
 """What every backend's compiler shares: requests, signatures, images and headers."""
 
 from gpuabstract.compiler.cuda_cpp import CudaCppCompiler
-from gpuabstract.compiler.image import Image, KernelEntry
+from gpuabstract.compiler.image import Image, KernelEntry, Refusal
 from gpuabstract.compiler.interface import INCLUDE, Compiler, Request, file_identity
 from gpuabstract.compiler.probing import Build, compile_with_signatures
 from gpuabstract.compiler.signature import Parameter, Signature
@@ -14,6 +14,7 @@ __all__ = [
     "Image",
     "KernelEntry",
     "Parameter",
+    "Refusal",
     "Request",
     "Signature",
     "compile_with_signatures",

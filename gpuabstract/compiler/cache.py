@@ -11,7 +11,7 @@ from gpuabstract import settings
 from gpuabstract.compiler.cache_key import cache_key
 from gpuabstract.compiler.image import Image
 from gpuabstract.compiler.interface import Compiler, Request
-from gpuabstract.errors import InvalidImageError
+from gpuabstract.errors import InvalidImageError, NotSupportedError
 
 _OUR_NAMES = re.compile(r"[0-9a-f]{64}(\.[0-9a-f]{16})?")  # an entry, or one being written
 
@@ -22,6 +22,8 @@ def folder() -> Path:
 
 
 def compile_cached(compiler: Compiler, request: Request) -> Image:
+    if request.warp_size and request.warp_size not in compiler.warp_sizes(request.architecture):
+        raise NotSupportedError(f"{request.architecture} has no warps of {request.warp_size} lanes")
     limit = settings.CACHE_SIZE.get()
     key = cache_key(compiler, request) if limit else None
     if key is None:

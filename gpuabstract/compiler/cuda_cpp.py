@@ -5,7 +5,7 @@ from pathlib import Path
 
 from gpuabstract.compiler import options
 from gpuabstract.compiler.image import Image
-from gpuabstract.compiler.interface import INCLUDE, Compiler, Request
+from gpuabstract.compiler.interface import DEFAULT_WARP_SIZE, INCLUDE, Compiler, Request
 from gpuabstract.compiler.preamble import Preamble
 from gpuabstract.errors import CompileError
 
@@ -23,7 +23,15 @@ class CudaCppCompiler(Compiler):
         return [*filter(None, [self.headers]), INCLUDE, *toolkit, INCLUDE / "freestanding"]
 
     def compile(self, request: Request) -> Image:
-        return self._compile_as_device_code(options.normalise(request, self.is_nvidia))
+        request = options.normalise(request, self.is_nvidia)
+        if request.warp_size:
+            request = request._replace(
+                defines=(*request.defines, f"GPUABSTRACT_WARP_SIZE={request.warp_size}")
+            )
+        image = self._compile_as_device_code(request)
+        if image.refused and not image.kernels:
+            raise CompileError(image.refused[0].message, image.refused[0].log)
+        return image._replace(warp_size=request.warp_size or DEFAULT_WARP_SIZE)
 
     def _compile_as_device_code(self, request: Request) -> Image:
         preamble = Preamble(request, has_library=not self.is_nvidia)

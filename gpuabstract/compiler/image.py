@@ -6,12 +6,13 @@ Users store images, so every later release must open this layout:
     uint32    format version, little-endian
     32 bytes  SHA-256 of all that follows
     uint32    length of the header
-    header    JSON: backend, architecture, log, kernels
+    header    JSON: backend, architecture, log, kernels and, optionally, refused and warp_size
     binary    the rest
 """
 
 import hashlib
 import json
+import operator
 import struct
 from typing import Any, NamedTuple
 
@@ -30,21 +31,32 @@ class KernelEntry(NamedTuple):
     signature: Signature
 
 
+class Refusal(NamedTuple):
+    """A kernel of the source that the backend cannot run, with the CompileError that asking for it raises."""
+
+    name: str
+    symbol: str
+    message: str
+    log: str
+
+
 class Image(NamedTuple):
     backend: str
     architecture: str
     binary: bytes
     kernels: tuple[KernelEntry, ...]
     log: str = ""
+    refused: tuple[Refusal, ...] = ()
+    warp_size: int = 0  # 0 for the device's native width
 
     def to_bytes(self) -> bytes:
         kernels = [
             {"name": name, "symbol": symbol, "parameters": [parameter._asdict() for parameter in signature]}
             for name, symbol, signature in self.kernels
         ]
-        header = json.dumps(
-            {"backend": self.backend, "architecture": self.architecture, "log": self.log, "kernels": kernels}
-        ).encode()
+        fields = self._asdict() | {"kernels": kernels, "refused": [row._asdict() for row in self.refused]}
+        del fields["binary"]
+        header = json.dumps(fields).encode()
         body = len(header).to_bytes(4, "little") + header + self.binary
         return _START.pack(MAGIC, VERSION, hashlib.sha256(body).digest()) + body
 
@@ -66,9 +78,13 @@ class Image(NamedTuple):
             header = json.loads(body[4:end])
             kernels = tuple(map(_kernel, header["kernels"]))
             backend, architecture, log = (str(header[key]) for key in ("backend", "architecture", "log"))
+            refused = tuple(
+                Refusal(*(str(row[key]) for key in Refusal._fields)) for row in header.get("refused", ())
+            )
+            warp_size = operator.index(header.get("warp_size", 0))
         except (ValueError, KeyError, TypeError, RecursionError) as error:
             raise InvalidImageError(f"this gpuabstract image has a malformed header: {error!r}") from None
-        return cls(backend, architecture, body[end:], kernels, log)
+        return cls(backend, architecture, body[end:], kernels, log, refused, warp_size)
 
 
 def _kernel(row: dict[str, Any]) -> KernelEntry:

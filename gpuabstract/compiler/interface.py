@@ -5,8 +5,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gpuabstract.compiler.image import Image
+from gpuabstract.errors import NotConfiguredError
 
 INCLUDE = Path(__file__).with_name("include")
+DEFAULT_WARP_SIZE = 32
 
 
 class Request(NamedTuple):
@@ -19,6 +21,7 @@ class Request(NamedTuple):
     defines: tuple[str, ...] = ()  # "NAME" or "NAME=value"
     include_dirs: tuple[str, ...] = ()  # absolute; a source file's own folder comes first
     options: tuple[str, ...] = ()
+    warp_size: int = 0  # 0 if the user named none
     preamble: str = ""  # source that goes before the user's
     headers: tuple[tuple[str, str], ...] = ()  # the name and text of headers that are in no file
 
@@ -49,6 +52,17 @@ class Compiler(ABC):
     @abstractmethod
     def compile(self, request: Request) -> Image:
         """Raises CompileError, for an unknown architecture too, or NotConfiguredError."""
+
+    def is_installed(self) -> bool:
+        try:
+            self.identity()
+        except NotConfiguredError:
+            return False
+        return True
+
+    def warp_sizes(self, architecture: str) -> tuple[int, ...]:
+        """The widths that it can compile for."""
+        return (DEFAULT_WARP_SIZE,)
 
     def default_architecture(self) -> str | None:
         """The architecture to compile for with no device, if one serves all of the backend's devices."""

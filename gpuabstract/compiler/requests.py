@@ -1,5 +1,6 @@
 """Turns what a user gives to `compile` into a Request."""
 
+import operator
 import os
 import re
 from collections.abc import Iterable, Mapping
@@ -24,6 +25,7 @@ def make_request(
     defines: Mapping[str, object] | None = None,
     include_dirs: Iterable[Source] = (),
     options: Iterable[str] = (),
+    warp_size: int | None = None,
 ) -> Request:
     folders = [os.path.abspath(folder) for folder in _listed("include_dirs", include_dirs)]
     if isinstance(source, os.PathLike):
@@ -50,7 +52,10 @@ def make_request(
         tuple(_define(name, value) for name, value in {**switches, **(defines or {})}.items()),
         tuple(folders),
         tuple(os.fspath(option) for option in _listed("options", options)),
+        0 if warp_size is None else operator.index(warp_size),
     )
+    if warp_size not in (None, 32, 64):
+        raise ValueError(f"a warp has 32 or 64 lanes, not {warp_size}")
     for word in (architecture, *request.names, *request.flags()):
         if re.search("[\0\r\n]", word):
             raise ValueError(f"{word!r} cannot be given to a compiler: it holds a line break or a NUL")

@@ -68,6 +68,7 @@ class KernelAttributes:
     max_threads_per_block: int
     best_block: int  # the block size that fills the device best
     occupancy: float = 0.0  # the share of a compute unit's threads that are resident with best_block
+    warp_size: int = 0  # that it was compiled for
 
 
 class MemoryInfo(NamedTuple):

@@ -78,7 +78,7 @@ class Device:
         """Whether it has a feature. An unknown name is a ValueError."""
         if feature not in FEATURES:
             raise ValueError(f"there is no feature {feature!r}. The features: {', '.join(FEATURES)}")
-        return feature in self._backend.features
+        return feature in self._backend.features and (feature != "compile" or self._compiler.is_installed())
 
     def memory_info(self) -> MemoryInfo:
         """Free and total bytes. What the pool holds is not free."""
@@ -118,11 +118,14 @@ class Device:
         defines: Mapping[str, object] | None = None,
         include_dirs: Iterable[Source] = (),
         options: Iterable[str] = (),
+        warp_size: int | None = None,
     ) -> Module:
         """Compile CUDA C++, given as text or a Path, and load it. `names` lists template instances."""
         self._context.require("compile")
         architecture = self.properties.architecture
-        request = make_request(source, self.backend, architecture, names, defines, include_dirs, options)
+        request = make_request(
+            source, self.backend, architecture, names, defines, include_dirs, options, warp_size
+        )
         return Module(self._context, compile_cached(self._compiler, request))
 
     @functools.cached_property

@@ -1,5 +1,6 @@
 """Launches one kernel: the general way, which handles every case and explains every mistake."""
 
+import dataclasses
 import functools
 import struct
 from collections import deque
@@ -58,11 +59,12 @@ class Slot:
 class Code:
     """A loaded module, as its kernels share it."""
 
-    __slots__ = ("context", "handle", "resource")
+    __slots__ = ("context", "handle", "resource", "warp_size")
 
-    def __init__(self, context: "Context", handle: int) -> None:
+    def __init__(self, context: "Context", handle: int, warp_size: int) -> None:
         self.context = context
         self.handle = handle
+        self.warp_size = warp_size  # 0 if the image does not tell
         unload = functools.partial(context.backend.module_unload, handle)
         self.resource: Resource | None = Resource(Usage(context, unload, blocks=True))
 
@@ -80,7 +82,9 @@ class Launcher:
         self.function = function
         self.name = name
         self.signature = signature
-        self.attributes = self.backend.function_attributes(function)
+        attributes = self.backend.function_attributes(function)
+        warp_size = code.warp_size or attributes.warp_size or self.backend.properties.warp_size
+        self.attributes = dataclasses.replace(attributes, warp_size=warp_size)
         self.limits = Limits(name, code.context.device.backend, self.backend, self.attributes)
         self.converters = [arguments.converter(parameter) for parameter in signature]
         self.slots = deque([self._new_slot()])  # those that no thread is using

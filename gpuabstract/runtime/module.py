@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike
 from gpuabstract.compiler import Image, Signature, symbols
 from gpuabstract.compiler.declarations import parse_signature, reconcile
 from gpuabstract.compiler.image import MAGIC
-from gpuabstract.errors import InvalidImageError, NotFoundError
+from gpuabstract.errors import CompileError, InvalidImageError, NotFoundError
 from gpuabstract.runtime import access, values
 from gpuabstract.runtime.buffer import Buffer, close_all
 from gpuabstract.runtime.closable import Closable
@@ -36,7 +36,7 @@ class Module(Closable):
         self._check_format(binary)
         context.tidy()
         handle, load_log = context.backend.module_load(binary)
-        self._code = Code(context, handle)
+        self._code = Code(context, handle, self._image.warp_size if self._image else 0)
         self._lock = threading.RLock()
         self._log = "\n".join(filter(None, (self._image and self._image.log, load_log)))
         self._functions: dict[str, int] = {}
@@ -140,12 +140,15 @@ class Module(Closable):
         """The symbols that the name can mean, with what is known of their parameters."""
         backend, handle, wanted = self._context.backend, self._code.handle, symbols.canonical(name)
         if self._image:
+            refusals = [r for r in self._image.refused if wanted in (r.name, r.symbol, _spelled(r.symbol))]
             names = {entry.name for entry in self._image.kernels}
             found: dict[str, Signature | None] = {
                 entry.symbol: entry.signature
                 for entry in self._image.kernels
                 if wanted in (entry.name, entry.symbol, _spelled(entry.symbol))
             }
+            if refusals and not found:
+                raise CompileError(refusals[0].message, refusals[0].log)
         else:
             listed = backend.module_kernels(handle)
             names = set(map(_spelled, listed))

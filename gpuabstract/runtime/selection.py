@@ -68,6 +68,7 @@ def compile(
     defines: Mapping[str, object] | None = None,
     include_dirs: Iterable[Source] = (),
     options: Iterable[str] = (),
+    warp_size: int | None = None,
 ) -> bytes:
     """An image for `device.load`. With a backend and an architecture, no GPU is needed."""
     if not isinstance(architecture, str | None):
@@ -75,7 +76,9 @@ def compile(
     name = _choose(backend)
     platform = discovery.platform(name)
     architecture = architecture or platform.compiler().default_architecture() or _device_architecture(name)
-    request = make_request(source, name, architecture.strip(), names, defines, include_dirs, options)
+    request = make_request(
+        source, name, architecture.strip(), names, defines, include_dirs, options, warp_size
+    )
     # Only now, since a driver that has started can narrow the choice of compiler.
     return compile_cached(platform.compiler(), request).to_bytes()
 

@@ -7,9 +7,9 @@ import pytest
 
 import gpuabstract as gpu
 from gpuabstract.compiler import Image
+from gpuabstract.compiler.llvm import find_clang
 from gpuabstract.testing.conformance.support import KERNELS
 from gpuabstract_level_zero import spirv
-from gpuabstract_level_zero.compiler import find_clang
 
 HERE = Path(__file__).parent
 SOURCES = [*KERNELS.glob("*.cu"), *HERE.glob("kernels/*.cu"), *(HERE.parents[1] / "examples").rglob("*.cu")]

@@ -1,10 +1,11 @@
 from collections.abc import Callable
 
 from gpuabstract.compiler import Compiler
+from gpuabstract.compiler.llvm import find_clang
 from gpuabstract.plugin import Backend, Platform
 from gpuabstract_level_zero import driver
 from gpuabstract_level_zero.backend import LevelZeroBackend
-from gpuabstract_level_zero.compiler import ClangCompiler, find_clang
+from gpuabstract_level_zero.compiler import ClangCompiler
 from gpuabstract_level_zero.context import Context
 
 

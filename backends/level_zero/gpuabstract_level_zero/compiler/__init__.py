@@ -1,5 +1,5 @@
 """Compiles CUDA C++ to SPIR-V."""
 
-from gpuabstract_level_zero.compiler.clang import ClangCompiler, find_clang
+from gpuabstract_level_zero.compiler.clang import ClangCompiler
 
-__all__ = ["ClangCompiler", "find_clang"]
+__all__ = ["ClangCompiler"]

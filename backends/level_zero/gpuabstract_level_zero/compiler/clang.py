@@ -1,17 +1,13 @@
 """Compiles CUDA C++ to SPIR-V with clang, opt and the translator."""
 
-import os
-import re
 import shutil
-import subprocess
-import sys
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from gpuabstract import settings
 from gpuabstract.compiler import Build, CudaCppCompiler, Image, Request, compile_with_signatures
 from gpuabstract.compiler.interface import file_identity
+from gpuabstract.compiler.llvm import ADVICE, check_version, execute, find_clang
 from gpuabstract.errors import CompileError, InvalidImageError, NotConfiguredError
 from gpuabstract_level_zero import spirv
 from gpuabstract_level_zero.compiler.inlining import OPT_ARGUMENTS, prepare_inlining
@@ -19,14 +15,6 @@ from gpuabstract_level_zero.compiler.interface import ADDRESS, settle_interface
 from gpuabstract_level_zero.translator import Program, translate
 
 HEADERS = Path(__file__).parents[1] / "include"
-OLDEST_LLVM = 22
-CLANG: settings.Setting[Path | None] = settings.Setting(
-    "CLANG", settings.path, None, "the path of the clang that compiles for Level Zero"
-)
-_ADVICE = (
-    f"Install clang-{OLDEST_LLVM} and llvm-{OLDEST_LLVM} (Debian, Ubuntu) or clang={OLDEST_LLVM} and "
-    f"llvm-tools={OLDEST_LLVM} (conda-forge), or set {CLANG.variable} to the path of such a clang"
-)
 
 _LANGUAGE = [
     *("-x", "hip", "--offload=spirv64", "--cuda-device-only", "-nogpulib", "-nogpuinc", "-nostdinc"),
@@ -55,12 +43,11 @@ class ClangCompiler(CudaCppCompiler):
     def compile_device_code(self, request: Request) -> Image:
         """The result serves every Intel GPU, whichever the request names."""
         clang, opt = _toolchain()
-        if _version_in(clang) < OLDEST_LLVM:
-            _check_version(clang)
+        check_version(clang)
         front_end = _FrontEnd(clang, request, self.library_folders())
         image = compile_with_signatures("level_zero", request, front_end.build)
         prepare_inlining(front_end.program)
-        inlined = _execute(opt, OPT_ARGUMENTS, str(front_end.program))
+        inlined = execute(opt, OPT_ARGUMENTS, str(front_end.program))
         if inlined.returncode:
             raise CompileError(f"{opt} failed on {request.filename}", inlined.stderr.decode(errors="replace"))
         binary = translate(Program(inlined.stdout.decode()), front_end.launch_bounds)
@@ -93,7 +80,7 @@ class _FrontEnd:
             source = Path(folder, "source.cu")
             source.write_text(self._request.numbered_text() + ending, encoding="utf-8", errors="replace")
             flags = [*self._folders, self._request.write_headers(Path(folder)), *self._request.flags()]
-            result = _execute(self._clang, [*_LANGUAGE, *flags, *_OUTPUT, str(source)])
+            result = execute(self._clang, [*_LANGUAGE, *flags, *_OUTPUT, str(source)])
         log = result.stderr.decode(errors="replace")
         if result.returncode or not result.stdout:
             raise CompileError(f"{self._request.filename} did not compile", log)
@@ -102,48 +89,10 @@ class _FrontEnd:
         return Build(b"", log, symbols, requested)
 
 
-def find_clang() -> Path:
-    """The newest clang, without running any. One whose path does not tell its version comes last."""
-    if override := CLANG.get():
-        if not shutil.which(override):
-            raise NotConfiguredError(f"{CLANG.variable} names {override}, which is not a program")
-        return override
-    folders = [Path(sys.prefix, "bin"), *map(Path, os.get_exec_path())]
-    found = [path for folder in folders for name in ("clang", "clang-[0-9]*") for path in folder.glob(name)]
-    usable = [path for path in found if shutil.which(path) and not 0 < _version_in(path) < OLDEST_LLVM]
-    if not usable:
-        raise NotConfiguredError(
-            f"Compiling for Level Zero needs clang {OLDEST_LLVM} or later, which was not found. {_ADVICE}. "
-            f"Looked in: {', '.join(map(str, dict.fromkeys(folders)))}"
-        )
-    return max(usable, key=_version_in)
-
-
-def _version_in(path: Path) -> int:
-    found = re.search(r"clang-(\d+)$|llvm-?(\d+)/bin/clang$", str(path.resolve()))
-    return int(found[1] or found[2]) if found else 0
-
-
-def _check_version(clang: Path) -> None:
-    version = _execute(clang, ["-dumpversion"]).stdout.decode(errors="replace").strip()
-    major = version.partition(".")[0]
-    if not major.isdecimal() or int(major) < OLDEST_LLVM:
-        raise NotConfiguredError(
-            f"{clang} is not clang {OLDEST_LLVM} or later (it says {version!r}). {_ADVICE}"
-        )
-
-
 def _toolchain() -> tuple[Path, Path]:
     """clang, and the opt of the same installation."""
     clang = find_clang()
     opt = clang.resolve().with_name("opt")
     if not shutil.which(opt):
-        raise NotConfiguredError(f"Compiling for Level Zero needs {opt}, which was not found. {_ADVICE}")
+        raise NotConfiguredError(f"Compiling for Level Zero needs {opt}, which was not found. {ADVICE}")
     return clang, opt
-
-
-def _execute(tool: Path, arguments: Sequence[str], text: str = "") -> subprocess.CompletedProcess[bytes]:
-    try:
-        return subprocess.run([tool, *arguments], input=text.encode(), capture_output=True)
-    except OSError as error:
-        raise NotConfiguredError(f"{tool} did not start: {error}. {_ADVICE}") from None
