@@ -76,17 +76,6 @@ def test_a_kernel_without_barriers_is_vectorised(tmp_path, body):
     assert re.search(r"vmulps.*ymm|fmul\s+v\d+\.4s", listing)
 
 
-def test_the_systems_headers_can_be_included(device, stream):
-    source = """
-        #include <algorithm>
-        #include <cmath>
-        __global__ void tidy(float* x) { std::sort(x, x + 3); x[0] = std::sqrt(x[0]); }
-    """
-    values = stream.to_device(np.float32([9, 4, 5]))
-    device.compile(source).kernel("tidy").launch(stream, 1, 1, values)
-    assert stream.to_host(values).tolist() == [2, 5, 9]
-
-
 def test_source_that_is_hard_for_a_cpu_compiler(device, stream):
     module = device.compile(KERNELS / "awkward.cu")
     stream.fill(module.variable("never_written", np.int32), 40)

@@ -18,6 +18,10 @@ OTHERS = [*"(){};=[],\\\"' \n#x1", 'R"(', ')"', "operator", "int ", "1'0", "é"]
 SEALED = binary.seal(b"\x7fELF" + bytes(range(100)), architectures.runnable()[0])
 
 
+def translate(text):
+    return source.translate(text, "mark")
+
+
 def texts(pieces):
     return st.lists(st.sampled_from(pieces), max_size=40).map("".join)
 
@@ -25,20 +29,20 @@ def texts(pieces):
 @fuzz
 @given(texts([f" {keyword} " for keyword in KEYWORDS] * 3 + OTHERS))
 def test_translation_keeps_the_lines(text):
-    assert source.translate(text).count("\n") == text.count("\n")
+    assert translate(text).count("\n") == text.count("\n")
 
 
 @fuzz
 @given(texts(OTHERS))
 def test_text_without_keywords_is_unchanged(text):
-    assert source.translate(text) == text
+    assert translate(text) == text
 
 
 @fuzz
 @given(texts([*KEYWORDS, *" ({;x", '\\"', "\\\\"]), st.sampled_from(['"{}"', 'R"end(\n{})end"']))
 def test_literals_are_unchanged_and_end_where_they_should(content, literal):
     before = f"0xF'F, u8'\"', {literal.format(content)}; "
-    assert source.translate(before + "__device__ int f();") == before + " " * 10 + " int f();"
+    assert translate(before + "__device__ int f();") == before + " __attribute__((mark))  int f();"
 
 
 @pytest.mark.parametrize(
@@ -47,7 +51,7 @@ def test_literals_are_unchanged_and_end_where_they_should(content, literal):
 def test_a_megabyte_of_one_piece_is_translated(piece):
     # With quadratic work this would not end.
     text = "__device__ x " + piece * ((1 << 20) // len(piece))
-    assert "__device__" not in source.translate(text)
+    assert "__device__" not in translate(text)
 
 
 @fuzz

@@ -17,7 +17,7 @@ from gpuabstract.compiler import Build, CudaCppCompiler, Image, Request, compile
 from gpuabstract.compiler.interface import file_identity
 from gpuabstract.compiler.symbols import split_function
 from gpuabstract.errors import CompileError, NotConfiguredError
-from gpuabstract_host import abi, architectures, binary, objects, source, tables
+from gpuabstract_host import abi, architectures, binary, clang, gcc, host_code, objects, source, tables
 from gpuabstract_host.toolchain import find_compiler
 
 HEADERS = Path(__file__).with_name("include")
@@ -98,9 +98,10 @@ class HostCompiler(CudaCppCompiler):
 
 def _build(target: Target, request: Request, folder: Path, probes: str, addresses: Sequence[str]) -> Build:
     text = f"#include <gpuabstract_host/prelude.h>\n{request.numbered_text()}{tables.rows(addresses)}{probes}"
-    assembly, log = _compile_to_assembly(target, request, text)
+    assembly, log, declarations = _compile_to_assembly(target, request, folder, text)
     target.run("-c", "-x", "assembler", "-", "-o", "kernels.o", folder=folder, text=assembly)
     contents = objects.ObjectFile((folder / "kernels.o").read_bytes())
+    host_code.refuse(declarations, contents.kernel_symbols(), contents.runs_at_load())
     kernels = [contents.kernel(row) for row in range(len(addresses))]
     for kernel in kernels:
         if kernel.shared_bytes > abi.MAX_SHARED_BYTES:
@@ -119,18 +120,27 @@ def _build(target: Target, request: Request, folder: Path, probes: str, addresse
     return Build(sealed, log, contents.kernel_symbols(), [kernel.symbol for kernel in kernels])
 
 
-def _compile_to_assembly(target: Target, request: Request, text: str) -> tuple[str, str]:
+def _compile_to_assembly(
+    target: Target, request: Request, folder: Path, text: str
+) -> tuple[str, str, list[host_code.Declaration]]:
     flags = [*target.flags(), *_KERNELS, *_tuning(target), *request.flags(), "-fno-lto"]
     # The system's headers are left out, as on a GPU. They would also take names such as `random`.
     expanded, first_log = target.run("-E", "-nostdinc", *flags, "-x", "c++", "-", text=text)
     translate = functools.partial(target.run, "-S", "-o", "-", *flags)
-    preprocessed, text = ("-x", "c++-cpp-output", "-"), source.translate(expanded)
-    if _describe(target)[1] and not target.checked:
-        # clang finds too late that the indices can stay in registers, and vectorises only in a second run.
-        text, log = translate("-emit-llvm", "-fno-vectorize", *preprocessed, text=text)
-        return translate("-x", "ir", "-", text=text)[0], first_log + log
-    assembly, log = translate(*preprocessed, text=text)
-    return assembly, first_log + log
+    preprocessed = ("-x", "c++-cpp-output", "-")
+    if _describe(target)[1]:
+        text = source.translate(expanded, clang.MARK)
+        text, log = translate("-emit-llvm", "-Xclang", "-disable-llvm-passes", *preprocessed, text=text)
+        declarations = list(clang.declarations(text))
+        if not target.checked:
+            # clang finds too late that the indices can stay in registers, and vectorises in a second run.
+            text = translate("-emit-llvm", "-fno-vectorize", "-x", "ir", "-", text=text)[0]
+        return translate("-x", "ir", "-", text=text)[0], first_log + log, declarations
+    dump = folder / "symbols"
+    dump.write_text("")
+    text = source.translate(expanded, gcc.MARK)
+    assembly, log = translate(f"-fdump-ipa-cgraph={dump}", *preprocessed, text=text)
+    return assembly, first_log + log, list(gcc.declarations(dump.read_text(errors="replace")))
 
 
 def _tuning(target: Target) -> list[str]:

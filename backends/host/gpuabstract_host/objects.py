@@ -13,7 +13,7 @@ from gpuabstract_host.source import LAUNCH_BOUND
 ROW = "gpuabstract_host_row_"  # and a number: entry.h's Row for each kernel
 DYNAMIC_SHARED = "gpuabstract_host_dynamic_shared"
 
-_THREAD_LOCAL, _PROTECTED = 6, 3
+_THREAD_LOCAL = 6
 _RELOCATION = struct.Struct("<QIIq")
 _BLOCK_STATE = "_ZN11gpuabstract6block_E"
 # Thread-local variables of the prelude and of the compiler. All others are shared memory.
@@ -52,7 +52,11 @@ class ObjectFile:
 
     def kernel_symbols(self) -> list[str]:
         """Of everything that is marked __global__, whether or not it has a row."""
-        return [symbol.name for symbol in self._functions.values() if symbol.other & 3 == _PROTECTED]
+        return [symbol.name for symbol in self._functions.values() if self._bound(symbol.name)]
+
+    def runs_at_load(self) -> bool:
+        """Whether an initialiser is left. The compiler has removed calls of empty constructors."""
+        return ".init_array" in self._by_name
 
     def kernel(self, row: int) -> Kernel:
         # The kernel's address is the row's last member.
@@ -70,9 +74,12 @@ class ObjectFile:
     def extern_shared(self) -> list[str]:
         return [symbol.name for symbol in self._symbols if _is_shared(symbol) and not symbol.section]
 
-    def _launch_bound(self, kernel: str) -> int:
+    def _bound(self, kernel: str) -> elf.Symbol | None:
         function = kernel.removeprefix("_Z") if kernel.startswith("_Z") else f"{len(kernel.encode())}{kernel}"
-        bound = self._defined.get(f"_ZZ{function}E{len(LAUNCH_BOUND)}{LAUNCH_BOUND}")
+        return self._defined.get(f"_ZZ{function}E{len(LAUNCH_BOUND)}{LAUNCH_BOUND}")
+
+    def _launch_bound(self, kernel: str) -> int:
+        bound = self._bound(kernel)
         data = self._sections[bound.section].data[bound.value :][:4] if bound else b""
         return min(int.from_bytes(data, "little") or abi.MAX_THREADS_PER_BLOCK, abi.MAX_THREADS_PER_BLOCK)
 

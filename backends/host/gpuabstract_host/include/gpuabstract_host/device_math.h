@@ -11,18 +11,18 @@ template <class T, class Result = T> using Float = typename IfFloat<T, Result>::
 }  // namespace gpuabstract
 
 #define GPUABSTRACT_MATH_TO_(Double, Single, name)                                   \
-    extern "C" Double name(double) noexcept;                                         \
-    extern "C" Single name##f(float) noexcept;                                       \
-    template <class T> gpuabstract::Float<T, Single> name(T x) { return name##f(x); }
+    extern "C" __device__ Double name(double) noexcept;                                         \
+    extern "C" __device__ Single name##f(float) noexcept;                                       \
+    template <class T> __device__ gpuabstract::Float<T, Single> name(T x) { return name##f(x); }
 #define GPUABSTRACT_MATH_1_(name) GPUABSTRACT_MATH_TO_(double, float, name)
 #define GPUABSTRACT_MATH_2_(name)                                                    \
-    extern "C" double name(double, double) noexcept;                                 \
-    extern "C" float name##f(float, float) noexcept;                                 \
-    template <class T> gpuabstract::Float<T> name(T x, T y) { return name##f(x, y); }
+    extern "C" __device__ double name(double, double) noexcept;                                 \
+    extern "C" __device__ float name##f(float, float) noexcept;                                 \
+    template <class T> __device__ gpuabstract::Float<T> name(T x, T y) { return name##f(x, y); }
 #define GPUABSTRACT_MATH_WITH_(name, Double, Single)                                 \
-    extern "C" double name(double, Double) noexcept;                                 \
-    extern "C" float name##f(float, Single) noexcept;                                \
-    template <class T> gpuabstract::Float<T> name(T x, Single y) { return name##f(x, y); }
+    extern "C" __device__ double name(double, Double) noexcept;                                 \
+    extern "C" __device__ float name##f(float, Single) noexcept;                                \
+    template <class T> __device__ gpuabstract::Float<T> name(T x, Single y) { return name##f(x, y); }
 
 GPUABSTRACT_MATH_1_(sin) GPUABSTRACT_MATH_1_(cos) GPUABSTRACT_MATH_1_(tan)
 GPUABSTRACT_MATH_1_(asin) GPUABSTRACT_MATH_1_(acos) GPUABSTRACT_MATH_1_(atan)
@@ -45,49 +45,49 @@ GPUABSTRACT_MATH_WITH_(ldexp, int, int) GPUABSTRACT_MATH_WITH_(scalbn, int, int)
 GPUABSTRACT_MATH_WITH_(frexp, int*, int*) GPUABSTRACT_MATH_WITH_(modf, double*, float*)
 
 extern "C" {
-double fma(double, double, double) noexcept;
-float fmaf(float, float, float) noexcept;
-double remquo(double, double, int*) noexcept;
-float remquof(float, float, int*) noexcept;
-void sincos(double, double*, double*) noexcept;
-void sincosf(float, float*, float*) noexcept;
-double nan(const char*) noexcept;
-float nanf(const char*) noexcept;
-int abs(int) noexcept;
-long labs(long) noexcept;
-long long llabs(long long) noexcept;
+__device__ double fma(double, double, double) noexcept;
+__device__ float fmaf(float, float, float) noexcept;
+__device__ double remquo(double, double, int*) noexcept;
+__device__ float remquof(float, float, int*) noexcept;
+__device__ void sincos(double, double*, double*) noexcept;
+__device__ void sincosf(float, float*, float*) noexcept;
+__device__ double nan(const char*) noexcept;
+__device__ float nanf(const char*) noexcept;
+__device__ int abs(int) noexcept;
+__device__ long labs(long) noexcept;
+__device__ long long llabs(long long) noexcept;
 }
 
-template <class T> gpuabstract::Float<T> fma(T x, T y, T z) { return fmaf(x, y, z); }
-template <class T> gpuabstract::Float<T, void> sincos(T x, T* sine, T* cosine) { sincosf(x, sine, cosine); }
-template <class T, class = decltype(T(1) + 1)> auto abs(T x) -> decltype(+x) { return x <= 0 ? 0 - x : x; }
+template <class T> __device__ gpuabstract::Float<T> fma(T x, T y, T z) { return fmaf(x, y, z); }
+template <class T> __device__ gpuabstract::Float<T, void> sincos(T x, T* sine, T* cosine) { sincosf(x, sine, cosine); }
+template <class T, class = decltype(T(1) + 1)> __device__ auto abs(T x) -> decltype(+x) { return x <= 0 ? 0 - x : x; }
 
 // By reference, since <cmath> has templates of its own for integers.
-template <class T> bool isnan(const T& x) { return __builtin_isnan(x); }
-template <class T> bool isinf(const T& x) { return __builtin_isinf(x); }
-template <class T> bool isfinite(const T& x) { return __builtin_isfinite(x); }
-template <class T> bool signbit(const T& x) { return __builtin_signbit(x); }
+template <class T> __device__ bool isnan(const T& x) { return __builtin_isnan(x); }
+template <class T> __device__ bool isinf(const T& x) { return __builtin_isinf(x); }
+template <class T> __device__ bool isfinite(const T& x) { return __builtin_isfinite(x); }
+template <class T> __device__ bool signbit(const T& x) { return __builtin_signbit(x); }
 
 // What the C library lacks. Newer ones declare some of these, hence the C linkage.
 
 #define GPUABSTRACT_MATH_DEFINE_(name, result)                             \
-    extern "C" inline double name(double x) noexcept { return result; }    \
-    extern "C" inline float name##f(float x) noexcept { return result; }   \
-    template <class T> gpuabstract::Float<T> name(T x) { return name##f(x); }
+    extern "C" __device__ inline double name(double x) noexcept { return result; }    \
+    extern "C" __device__ inline float name##f(float x) noexcept { return result; }   \
+    template <class T> __device__ gpuabstract::Float<T> name(T x) { return name##f(x); }
 
 namespace gpuabstract {
 
 constexpr double pi = 3.14159265358979323846;
 
 // Reduces the argument exactly, so that whole numbers give 0.
-inline double sine_of_half_turns(double x) {
+__device__ inline double sine_of_half_turns(double x) {
     double reduced = remainder(x, 2.0);
     if (fabs(reduced) > 0.5) reduced = copysign(1.0, reduced) - reduced;
     return sin(pi * reduced);
 }
 
 // Newton's method on log(erfc), which is concave, so it converges from the right for any y in (0, 1].
-inline double inverse_erfc(double y) {
+__device__ inline double inverse_erfc(double y) {
     if (y > 1) return -inverse_erfc(2 - y);
     double x = sqrt(-log(y));
     for (int step = 0; step < 8 && y > 0; ++step) {
@@ -97,7 +97,7 @@ inline double inverse_erfc(double y) {
     return x;
 }
 
-inline double inverse_erf(double y) {
+__device__ inline double inverse_erf(double y) {
     double x = copysign(inverse_erfc(1 - fabs(y)), y);
     // Near 0, `1 - y` has lost digits that one more step brings back.
     return fabs(y) < 0.5 ? x - (erf(x) - y) * exp(x * x) * sqrt(pi) / 2 : x;
@@ -114,17 +114,17 @@ GPUABSTRACT_MATH_DEFINE_(erfcinv, gpuabstract::inverse_erfc(x))
 GPUABSTRACT_MATH_DEFINE_(normcdf, erfc(-x / sqrt(2.0)) / 2)
 GPUABSTRACT_MATH_DEFINE_(normcdfinv, -sqrt(2.0) * gpuabstract::inverse_erfc(2.0 * x))
 
-template <class T> void sincospi(T x, T* sine, T* cosine) {
+template <class T> __device__ void sincospi(T x, T* sine, T* cosine) {
     *sine = sinpi(x);
     *cosine = cospi(x);
 }
-inline void sincospif(float x, float* sine, float* cosine) { sincospi(x, sine, cosine); }
-inline double rhypot(double x, double y) { return 1 / hypot(x, y); }
-inline float rhypotf(float x, float y) { return 1 / hypotf(x, y); }
-inline double norm3d(double x, double y, double z) { return hypot(hypot(x, y), z); }
-inline float norm3df(float x, float y, float z) { return norm3d(x, y, z); }
-inline double rnorm3d(double x, double y, double z) { return 1 / norm3d(x, y, z); }
-inline float rnorm3df(float x, float y, float z) { return rnorm3d(x, y, z); }
+__device__ inline void sincospif(float x, float* sine, float* cosine) { sincospi(x, sine, cosine); }
+__device__ inline double rhypot(double x, double y) { return 1 / hypot(x, y); }
+__device__ inline float rhypotf(float x, float y) { return 1 / hypotf(x, y); }
+__device__ inline double norm3d(double x, double y, double z) { return hypot(hypot(x, y), z); }
+__device__ inline float norm3df(float x, float y, float z) { return norm3d(x, y, z); }
+__device__ inline double rnorm3d(double x, double y, double z) { return 1 / norm3d(x, y, z); }
+__device__ inline float rnorm3df(float x, float y, float z) { return rnorm3d(x, y, z); }
 
 #undef GPUABSTRACT_MATH_TO_
 #undef GPUABSTRACT_MATH_1_

@@ -3,14 +3,12 @@
 #pragma once
 
 #define __host__
-// Everything else is hidden, so this is how kernels are told from other functions.
-#define __global__ __attribute__((__visibility__("protected")))
-#define __constant__ __attribute__((__used__))
-#define __managed__ __attribute__((__used__))
+#define __constant__ __device__
+#define __managed__ __device__
 #define __grid_constant__
 #define __forceinline__ inline
 #define __align__(bytes) __attribute__((__aligned__(bytes)))
-// __device__, __launch_bounds__ and __noinline__ are replaced after preprocessing (source.py).
+// __global__, __device__, __launch_bounds__ and __noinline__ are replaced after preprocessing (source.py).
 
 // One system thread runs a whole block. When checking, alignment leaves a gap after each variable.
 #if GPUABSTRACT_HOST_CHECKED
@@ -28,12 +26,12 @@
 #include "warp.h"
 
 extern "C" {
-int printf(const char*, ...);
-void* memcpy(void*, const void*, size_t) noexcept;
-void* memset(void*, int, size_t) noexcept;
-void* malloc(size_t) noexcept;
-void free(void*) noexcept;
-[[gnu::noreturn]] void __assert_fail(const char*, const char*, unsigned, const char*) noexcept;
+__device__ int printf(const char*, ...);
+__device__ void* memcpy(void*, const void*, size_t) noexcept;
+__device__ void* memset(void*, int, size_t) noexcept;
+__device__ void* malloc(size_t) noexcept;
+__device__ void free(void*) noexcept;
+[[gnu::noreturn]] __device__ void __assert_fail(const char*, const char*, unsigned, const char*) noexcept;
 }
 
 #ifdef NDEBUG
