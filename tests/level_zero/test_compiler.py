@@ -76,8 +76,9 @@ def test_what_the_runtime_must_know_is_in_the_spirv():
     )
     plain, hidden = description.kernels["plain"], description.kernels["hidden"]
     assert [parameter.size for parameter in plain.parameters] == [1, 12, 8]
-    assert (plain.shared_argument, plain.fault_argument, plain.launch_bound) == (None, None, 0)
-    assert (hidden.shared_argument, hidden.fault_argument, hidden.launch_bound) == (1, 2, 96)
+    assert (plain.shared_argument, plain.hidden_pointers, plain.launch_bound) == (None, {}, 0)
+    assert (hidden.shared_argument, hidden.launch_bound) == (1, 96)
+    assert hidden.hidden_pointers == {spirv.FAULT_ARGUMENT: 2}
     assert description.variables == {"weights": 12}
 
 

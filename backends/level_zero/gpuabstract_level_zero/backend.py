@@ -3,11 +3,10 @@
 import itertools
 from collections.abc import Sequence
 from contextlib import ExitStack
-from ctypes import c_uint32, sizeof
 from typing import Any, TypeVar, cast
 
 from gpuabstract.compiler import Parameter, formats
-from gpuabstract.errors import DeviceError, DeviceFaultError, NotSupportedError
+from gpuabstract.errors import DeviceError, NotSupportedError
 from gpuabstract.plugin import (
     Backend,
     GraphStep,
@@ -23,6 +22,7 @@ from gpuabstract_level_zero.driver import api
 from gpuabstract_level_zero.events import Event, SharedEvent, TimingEvent
 from gpuabstract_level_zero.graphs import Graph
 from gpuabstract_level_zero.hardware import Hardware
+from gpuabstract_level_zero.kernel_memory import KernelMemory
 from gpuabstract_level_zero.kernels import Kernel
 from gpuabstract_level_zero.lists import Recording, Stream
 from gpuabstract_level_zero.memory import Allocator, locate
@@ -33,7 +33,6 @@ T = TypeVar("T")
 
 _DLPACK_ONEAPI = 14
 _LONGEST_PATTERN = 16
-_FAULTS = {1: "a kernel called __trap", 2: "an assertion failed in a kernel"}
 
 _numbers = itertools.count(1)
 _events: dict[int, Event] = {}  # of all devices, since streams wait for one another's
@@ -77,17 +76,13 @@ class LevelZeroBackend(Backend):
             self._hardware = Hardware(self._context, device)
             self.properties, self.features = self._hardware.properties, self._hardware.features
             self._memory = Allocator(self._hardware)
-            # SPIR-V cannot trap, so a kernel reports it here.
-            self._fault_word = self._memory.allocate(sizeof(c_uint32), "pinned")
-            cleanup.callback(self._memory.free, self._fault_word)
-            self._fault = c_uint32.from_address(self._fault_word)
-            self._fault.value = 0
+            self._kernel_memory = KernelMemory(self._memory)
+            cleanup.callback(self._kernel_memory.close)
             self._cleanup = cleanup.pop_all()
 
     def close(self) -> None:
         if self._allocations or self._modules or self._graphs or self._lists:
             return  # an array may still show some memory, so the context must last as long as the process
-        self._fault = c_uint32()
         self._cleanup.close()
 
     def synchronize(self) -> None:
@@ -96,8 +91,7 @@ class LevelZeroBackend(Backend):
         self._unless_faulted(True)
 
     def _unless_faulted(self, done: bool) -> bool:
-        if cause := self._fault.value:
-            raise DeviceFaultError(_FAULTS.get(cause, "a kernel faulted"), "level_zero")
+        self._kernel_memory.raise_fault()
         return done
 
     # Streams
@@ -264,7 +258,7 @@ class LevelZeroBackend(Backend):
 
     def module_get_function(self, module: int, symbol: str) -> int:
         owner = self._modules[module]
-        kernel = Kernel(self._hardware, owner, symbol, self._fault_word)
+        kernel = Kernel(self._hardware, owner, symbol, self._kernel_memory)
         self._kernels[kernel.handle] = kernel
         owner.on_destroy(self._kernels.pop, kernel.handle)
         return kernel.handle

@@ -8,10 +8,12 @@ from ctypes import addressof, byref, c_size_t, c_uint32, c_void_p, sizeof
 from gpuabstract.errors import LaunchError
 from gpuabstract.plugin import KernelAttributes, LaunchRecord
 from gpuabstract.plugin.launch_record import Dim3
+from gpuabstract_level_zero import spirv
 from gpuabstract_level_zero import structures as ze
 from gpuabstract_level_zero.constants import Constant, Extension
 from gpuabstract_level_zero.driver import api, ask, out
 from gpuabstract_level_zero.hardware import WARP_SIZE, Hardware
+from gpuabstract_level_zero.kernel_memory import KernelMemory
 from gpuabstract_level_zero.lists import Recording, Stream
 from gpuabstract_level_zero.modules import Module
 
@@ -26,8 +28,10 @@ _PREFERRED_BLOCK = 256
 
 
 class Kernel:
-    def __init__(self, hardware: Hardware, module: Module, symbol: str, fault_word: int) -> None:
+    def __init__(self, hardware: Hardware, module: Module, symbol: str, memory: KernelMemory) -> None:
         self._hardware = hardware
+        self._module = module
+        self._allocator = memory.allocator
         self._symbol = symbol
         handle = c_void_p()  # known to the module first, so that not even an interrupt can lose it
         module.on_destroy(lambda handle: handle and api().KernelDestroy(handle), handle)
@@ -45,9 +49,13 @@ class Kernel:
         facts = module.kernel_facts(symbol)
         self._argument_count = len(facts.parameters) if facts else found.numKernelArgs
         self._shared_argument = facts.shared_argument if facts else None
-        if facts and facts.fault_argument is not None:
-            value = c_void_p(fault_word)
-            api().KernelSetArgumentValue(self.handle, facts.fault_argument, sizeof(value), addressof(value))
+        hidden = facts.hidden_pointers if facts else {}
+        if spirv.FAULT_ARGUMENT in hidden:
+            self._set_pointer(hidden[spirv.FAULT_ARGUMENT], memory.fault_word)
+        if spirv.HEAP_ARGUMENT in hidden:
+            self._set_pointer(hidden[spirv.HEAP_ARGUMENT], memory.heap())
+        self._grid_argument = hidden.get(spirv.GRID_ARGUMENT)
+        self._grid_barriers: dict[int, int] = {}  # by list, whose launches do not overlap
         limits = (
             hardware.properties.max_threads_per_block,
             limit.maxGroupSize or found.maxSubgroupSize * found.maxNumSubgroups,
@@ -110,9 +118,26 @@ class Kernel:
                 for argument in arguments:
                     if status := set_argument(*argument):
                         raise api().error("KernelSetArgumentValue", status)
+                if self._grid_argument is not None:
+                    barrier = self._grid_barrier(lists[stream]) if record.cooperative else 0
+                    self._set_pointer(self._grid_argument, barrier)
                 lists[stream].append(append, self.handle, grid)
 
         return launch
+
+    def _set_pointer(self, index: int, address: int) -> None:
+        value = c_void_p(address)
+        api().KernelSetArgumentValue(self.handle, index, sizeof(value), addressof(value))
+
+    def _grid_barrier(self, commands: Stream | Recording) -> int:
+        """A word that is zero when the list's next launch starts."""
+        size = sizeof(c_uint32)
+        if commands.handle not in self._grid_barriers:
+            word = self._grid_barriers[commands.handle] = self._allocator.allocate(size, "device")
+            self._module.on_destroy(self._allocator.free, word)
+        word = self._grid_barriers[commands.handle]
+        commands.append(api().CommandListAppendMemoryFill, word, b"\0", 1, size)
+        return word
 
     def _reshape(self, block: Dim3, shared: int) -> None:
         if self._required_block not in (None, block):

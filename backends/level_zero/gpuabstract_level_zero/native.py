@@ -26,10 +26,11 @@ def read(binary: bytes) -> spirv.Description:
 
 def _kernel(text: str) -> spirv.Kernel | None:
     _, *arguments = _ARGUMENT.split(text)
-    fault = shared = None
-    if arguments and spirv.FAULT_ARGUMENT in arguments[-1]:
-        arguments.pop()
-        fault = len(arguments)
+    hidden, shared = {}, None
+    for name in reversed(spirv.HIDDEN_POINTERS):
+        if arguments and name in arguments[-1]:
+            arguments.pop()
+            hidden[name] = len(arguments)
     if arguments and "address_qualifier: __local" in arguments[-1]:
         arguments.pop()
         shared = len(arguments)
@@ -42,4 +43,4 @@ def _kernel(text: str) -> spirv.Kernel | None:
             parameters.append(Parameter("unknown", int(size[1])))
         else:
             return None
-    return spirv.Kernel(tuple(parameters), shared, fault, 0, None)
+    return spirv.Kernel(tuple(parameters), shared, hidden, 0, None)

@@ -12,9 +12,7 @@ from gpuabstract.errors import CompileError, InvalidImageError, NotConfiguredErr
 from gpuabstract_level_zero import spirv
 from gpuabstract_level_zero.compiler.inlining import OPT_ARGUMENTS, prepare_inlining
 from gpuabstract_level_zero.compiler.interface import ADDRESS, settle_interface
-from gpuabstract_level_zero.translator import Program, translate
-
-HEADERS = Path(__file__).parents[1] / "include"
+from gpuabstract_level_zero.translator import HEADERS, Program, translate
 
 _LANGUAGE = [
     *("-x", "hip", "--offload=spirv64", "--cuda-device-only", "-nogpulib", "-nogpuinc", "-nostdinc"),

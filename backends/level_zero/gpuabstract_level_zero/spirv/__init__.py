@@ -2,6 +2,9 @@
 
 from gpuabstract_level_zero.spirv.description import (
     FAULT_ARGUMENT,
+    GRID_ARGUMENT,
+    HEAP_ARGUMENT,
+    HIDDEN_POINTERS,
     LAUNCH_BOUND,
     SHARED_ARGUMENT,
     Description,
@@ -9,4 +12,14 @@ from gpuabstract_level_zero.spirv.description import (
     read,
 )
 
-__all__ = ["FAULT_ARGUMENT", "LAUNCH_BOUND", "SHARED_ARGUMENT", "Description", "Kernel", "read"]
+__all__ = [
+    "FAULT_ARGUMENT",
+    "GRID_ARGUMENT",
+    "HEAP_ARGUMENT",
+    "HIDDEN_POINTERS",
+    "LAUNCH_BOUND",
+    "SHARED_ARGUMENT",
+    "Description",
+    "Kernel",
+    "read",
+]

@@ -13,14 +13,18 @@ from gpuabstract_level_zero.spirv.parser import Instruction, malformed, unsuppor
 
 # What the compiler records in a module. Stored images hold these, so they can never change.
 SHARED_ARGUMENT = "gpuabstract.shared"  # the name of the parameter that points to dynamic shared memory
-FAULT_ARGUMENT = "gpuabstract.fault"  # the name of the parameter that points to where a trap is reported
+# The names of the parameters that may follow it, which point to global memory.
+FAULT_ARGUMENT = "gpuabstract.fault"  # a word that a trap makes non-zero
+GRID_ARGUMENT = "gpuabstract.grid"  # a word for the grid's barrier, or null unless the launch is cooperative
+HEAP_ARGUMENT = "gpuabstract.heap"  # the memory of malloc
+HIDDEN_POINTERS = (FAULT_ARGUMENT, GRID_ARGUMENT, HEAP_ARGUMENT)
 LAUNCH_BOUND = "gpuabstract.launch_bound"  # starts a string that goes on with the bound and the symbol
 
 
 class Kernel(NamedTuple):
     parameters: tuple[Parameter, ...]  # the caller's; the hidden arguments follow them
     shared_argument: int | None  # the index of the pointer to dynamic shared memory
-    fault_argument: int | None  # the index of the pointer to a word that a trap makes non-zero
+    hidden_pointers: dict[str, int]  # the index of each of HIDDEN_POINTERS that it takes
     launch_bound: int  # the most threads in a block, or 0
     required_block: tuple[int, int, int] | None
 
@@ -64,17 +68,17 @@ def _kernels(module: Module) -> dict[str, Kernel]:
         if not symbol or symbol in kernels or not (bound.isdecimal() and len(bound) < 10):
             raise entry.error("has no name of its own, or a malformed launch bound")
         parameters = list(module.functions[function].parameters)
-        fault = shared = None
-        if parameters and names.get(parameters[-1].result) == FAULT_ARGUMENT:
+        hidden, shared = {}, None
+        while parameters and (name := names.get(parameters[-1].result, "")) in HIDDEN_POINTERS:
             parameters.pop()
-            fault = len(parameters)
+            hidden[name] = len(parameters)
         if parameters and module.types[parameters[-1].type].storage == grammar.WORKGROUP:
             parameters.pop()
             shared = len(parameters)
         described = tuple(
             _parameter(module, symbol, found, names.get(found.result, "")) for found in parameters
         )
-        kernels[symbol] = Kernel(described, shared, fault, int(bound), blocks.get(function))
+        kernels[symbol] = Kernel(described, shared, hidden, int(bound), blocks.get(function))
     return kernels
 
 

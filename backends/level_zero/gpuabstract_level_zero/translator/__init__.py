@@ -7,6 +7,6 @@ until it is used.
 """
 
 from gpuabstract_level_zero.translator.kernels import translate
-from gpuabstract_level_zero.translator.program import NAME, Program, symbol
+from gpuabstract_level_zero.translator.program import HEADERS, NAME, Program, symbol
 
-__all__ = ["NAME", "Program", "symbol", "translate"]
+__all__ = ["HEADERS", "NAME", "Program", "symbol", "translate"]

@@ -3,7 +3,7 @@
 import re
 
 from gpuabstract.compiler.symbols import demangle
-from gpuabstract_level_zero.spirv import FAULT_ARGUMENT, grammar
+from gpuabstract_level_zero.spirv import FAULT_ARGUMENT, GRID_ARGUMENT, HEAP_ARGUMENT, grammar
 from gpuabstract_level_zero.translator import layout, memory
 from gpuabstract_level_zero.translator.code import Code
 from gpuabstract_level_zero.translator.printf import printf
@@ -13,6 +13,8 @@ from gpuabstract_level_zero.translator.transfers import TRANSFERS
 from gpuabstract_level_zero.translator.variables import INDIRECT_CALLS
 
 FAULT = "@gpuabstract_fault"
+# The functions that need a hidden argument. The last two return it.
+HIDDEN = {FAULT: FAULT_ARGUMENT, "@gpuabstract_grid": GRID_ARGUMENT, "@gpuabstract_heap": HEAP_ARGUMENT}
 
 _HINTS = {"assume", "donothing", "invariant", "lifetime", "prefetch", "sideeffect", "stackrestore"}
 # Intrinsics that OpenCL has under another name, or with fewer operands. Other real functions keep theirs.
@@ -38,6 +40,8 @@ def call(code: Code, instruction: Instruction) -> int | None:
     if callee == FAULT:
         word, cause = code.values[FAULT_ARGUMENT], code.value(instruction.operands[0])
         code.store(word, layout.GLOBAL, code.writer.type(layout.WORD), cause, 4, volatile=True)
+    elif callee in HIDDEN:
+        return code.values[HIDDEN[callee]]
     elif callee == "@gpuabstract_uses_warps":
         code.uses_warps = True
     else:

@@ -4,7 +4,7 @@ import re
 
 from gpuabstract.compiler.symbols import demangle
 from gpuabstract.errors import CompileError
-from gpuabstract_level_zero.spirv import FAULT_ARGUMENT, LAUNCH_BOUND, SHARED_ARGUMENT, grammar
+from gpuabstract_level_zero.spirv import HIDDEN_POINTERS, LAUNCH_BOUND, SHARED_ARGUMENT, grammar
 from gpuabstract_level_zero.spirv.flow import reverse_postorder
 from gpuabstract_level_zero.translator import arithmetic, calls, layout, memory
 from gpuabstract_level_zero.translator.code import Code, whole_integer
@@ -77,8 +77,9 @@ class _Kernel:
         entry = f"%{len(parameters)}"  # unnamed values are numbered, the first block among them
         if f"@{SHARED_ARGUMENT}" in self._function.body:
             parameters.append(Operand(layout.pointer(layout.SHARED), f"@{SHARED_ARGUMENT}", 16))
-        if f"{calls.FAULT}(" in self._function.body:
-            parameters.append(Operand(layout.pointer(layout.GLOBAL), FAULT_ARGUMENT))
+        for callee, hidden in calls.HIDDEN.items():
+            if f"{callee}(" in self._function.body:
+                parameters.append(Operand(layout.pointer(layout.GLOBAL), hidden))
         declared = [self._parameter(parameter) for parameter in parameters]
         blocks = self._read_blocks(entry)
         order = reverse_postorder({label: _targets(block) for label, block in blocks.items()})
@@ -115,7 +116,7 @@ class _Kernel:
             value = code.narrowed(result, kind)
         if parameter.alignment > 1:
             writer.decorate(result, grammar.ALIGNMENT, parameter.alignment)
-        if parameter.value in (FAULT_ARGUMENT, f"@{SHARED_ARGUMENT}"):
+        if parameter.value in (*HIDDEN_POINTERS, f"@{SHARED_ARGUMENT}"):
             writer.names.add("Name", result, str(parameter.value).lstrip("@"))
         code.values[str(parameter.value)] = value
         return declared, result

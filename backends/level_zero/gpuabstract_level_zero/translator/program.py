@@ -2,6 +2,12 @@
 
 import re
 from dataclasses import dataclass
+from pathlib import Path
+
+from gpuabstract.compiler.interface import INCLUDE
+
+HEADERS = Path(__file__).parents[1] / "include"
+_LIBRARIES = (f"{INCLUDE}/", f"{HEADERS}/")
 
 NAME = r'(?:[-\w$.]+|"[^"]*")'  # after "@" or "%"
 _FUNCTION = re.compile(
@@ -38,13 +44,16 @@ class Program:
         return "".join([self.rest, *variables, *map(str, self.functions.values())])
 
     def place(self, *lines: str) -> str:
-        """The "file:line" in the source of the first of these instructions or suffixes that has one."""
+        """The user's "file:line" for the first of these instructions or suffixes that has one."""
         for line in lines:
             node = self._follow(line, "!dbg")
-            if number := re.search(r"line: ([1-9]\d*)", node):
+            while node:
                 file = self._follow(node, "file:") or self._follow(self._follow(node, "scope:"), "file:")
-                name = re.search(r'filename: (".*?")', file)
-                return f"{symbol(name[1]) if name else ''}:{number[1]}"
+                found, number = re.search(r'filename: (".*?")', file), re.search(r"line: ([1-9]\d*)", node)
+                name = symbol(found[1]) if found else ""
+                if number and not name.startswith(_LIBRARIES):
+                    return f"{name}:{number[1]}"
+                node = self._follow(node, "inlinedAt:")
         return "<unknown>"
 
     def _follow(self, text: str, label: str) -> str:

@@ -5,14 +5,19 @@
 #pragma clang system_header
 #pragma clang diagnostic ignored "-Wundefined-inline"
 
+// Files that are written for both CUDA and HIP must take their CUDA branch.
+#undef __HIP__
+#undef __HIPCC__
+#undef __HIP_DEVICE_COMPILE__
+
 #define __host__ __attribute__((__host__))
 #define __device__ __attribute__((__device__))
 #define __global__ __attribute__((__global__))
 #define __shared__ __attribute__((__shared__))
 #define __constant__ __device__  // clang's own attribute lets it fold values that the host can change
+#define __managed__ __device__
 #define __grid_constant__
 #define __forceinline__ inline __attribute__((__always_inline__))
-#define __noinline__  // all is inlined, so that every function can reach its kernel's hidden arguments
 #define __align__(bytes) __attribute__((__aligned__(bytes)))
 #define __launch_bounds__(threads...) __attribute__((__annotate__("gpuabstract.launch_bound", threads)))
 
@@ -24,6 +29,7 @@
 #include <stddef.h>
 
 #include "atomics.h"
+#include "grid.h"
 #include "math_library.h"
 #include "threads.h"
 #include "warps.h"
