@@ -28,7 +28,7 @@ _TYPEDEFS = {
 }
 IMPLICIT = (
     *(Implicit(name, f"typedef {kind} {name};") for name, kind in _TYPEDEFS.items()),
-    Implicit(r"half2?|__half\w*|__floats?2*half\w*", "#include <cuda_fp16.h>"),
+    Implicit(r"half2?|make_half2|__(?:\w+2|\w+_as_)?half\w*", "#include <cuda_fp16.h>"),
 )
 
 _DEFINE = re.compile(r"#[ \t]*define[ \t]+(\w+)")
