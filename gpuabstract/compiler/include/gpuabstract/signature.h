@@ -5,7 +5,6 @@
 
 struct __half;
 struct __nv_bfloat16;
-struct __hip_bfloat16;
 
 namespace gpuabstract {
 
@@ -38,7 +37,6 @@ template <> struct Kind_<float> : Is_<float_, 4> {};
 template <> struct Kind_<double> : Is_<float_, 8> {};
 template <> struct Kind_<__half> : Is_<float_, 2> {};
 template <> struct Kind_<__nv_bfloat16> : Is_<bfloat_, 2> {};
-template <> struct Kind_<__hip_bfloat16> : Is_<bfloat_, 2> {};
 #ifdef __FLT16_MAX__
 template <> struct Kind_<_Float16> : Is_<float_, 2> {};
 #endif
