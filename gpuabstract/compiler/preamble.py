@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from gpuabstract.compiler.includes import user_headers
 from gpuabstract.compiler.interface import Request
+from gpuabstract.compiler.math_names import MATH_HEADERS
 from gpuabstract.compiler.probing import without_comments
 
 
@@ -28,6 +29,7 @@ _TYPEDEFS = {
 }
 IMPLICIT = (
     *(Implicit(name, f"typedef {kind} {name};") for name, kind in _TYPEDEFS.items()),
+    *(Implicit(names, f"#include <gpuabstract/math/{name}.h>", own) for name, names, own in MATH_HEADERS),
     Implicit(r"half2?|make_half2|__(?:\w+2|\w+_as_)?half\w*", "#include <cuda_fp16.h>"),
 )
 

@@ -3,5 +3,7 @@
 
 #include "atomics.h"
 #include "intrinsics.h"
+#include "math/nearest.h"
+#include "math/parts.h"
 #include "threads.h"
 #include "warps.h"

@@ -17,10 +17,11 @@
 #define __shared__ thread_local
 #endif
 
+#include "device_math.h"  // first, since it gives the maths primitives their linkage
+
 #include <gpuabstract/builtins.h>
 
 #include "atomics.h"
-#include "device_math.h"
 #include "entry.h"
 #include "threads.h"
 #include "warp.h"
