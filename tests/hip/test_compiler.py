@@ -21,27 +21,7 @@ COMPILE = """
         Path(folder, str(position)).write_bytes(gpu.compile(Path(source), "hip", architecture))
 """
 
-# What the prelude adds to hiprtc's own header.
-PRELUDE = """
-#include <cstdint>
-#include <cuda_fp16.h>
-
-template <class A, class B> constexpr bool same = __is_same(A, B);
-static_assert(sizeof(int64_t) == 8 && int64_t(-1) < 0 && sizeof(uint64_t) == 8 && sizeof(uint16_t) == 2);
-static_assert(__AMDGCN_WAVEFRONT_SIZE == WIDTH);
-static_assert(gpuabstract::lanes_(0xffffffff) == ~0ull && gpuabstract::lanes_(-1) == ~0ull);
-static_assert(gpuabstract::lanes_(0xffffffffull) == 0xffffffff && gpuabstract::lanes_(1 << 31) == 1u << 31);
-
-__global__ void use(uint3* out, __half2* halves) {
-    static_assert(same<decltype(min(1, 1u)), unsigned> && same<decltype(max(1ull, 1ll)), unsigned long long>);
-    static_assert(sizeof(__ballot_sync(~0u, 1)) == 8);
-    *out = threadIdx;
-    *halves = __hmax2(halves[0], halves[1]);
-}
-"""
-
-
-WARP_WIDTHS = {"gfx90a": 64, "gfx942": 64, "gfx1100": 32}
+ARCHITECTURES = ("gfx90a", "gfx942", "gfx1100")
 
 
 @pytest.fixture(scope="module")
@@ -49,17 +29,14 @@ def builds(python, no_device, tmp_path_factory):
     """By architecture, the future of each source's image. They are compiled side by side."""
 
     def build(architecture, folder):
-        prelude = folder / "prelude.cu"
-        prelude.write_text(PRELUDE.replace("WIDTH", str(WARP_WIDTHS[architecture])))
-        sources = [*SOURCES, prelude]
-        python(COMPILE, architecture, folder, *sources, **no_device)
-        return {source: (folder / str(position)).read_bytes() for position, source in enumerate(sources)}
+        python(COMPILE, architecture, folder, *SOURCES, **no_device)
+        return {source: (folder / str(position)).read_bytes() for position, source in enumerate(SOURCES)}
 
     with ThreadPoolExecutor() as threads:
-        return {name: threads.submit(build, name, tmp_path_factory.mktemp(name)) for name in WARP_WIDTHS}
+        return {name: threads.submit(build, name, tmp_path_factory.mktemp(name)) for name in ARCHITECTURES}
 
 
-@pytest.mark.parametrize("architecture", WARP_WIDTHS)
+@pytest.mark.parametrize("architecture", ARCHITECTURES)
 def test_every_kernel_compiles(builds, architecture):
     for source, data in builds[architecture].result().items():
         image = Image.from_bytes(data)

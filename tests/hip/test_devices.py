@@ -31,7 +31,7 @@ def test_properties_are_those_that_the_simulator_gave_hip():
         "memory_clock_rate": 1_600_000_000,
         "compute_units": 4,
         "execution_units_per_compute_unit": 64,
-        "warp_size": 64,
+        "warp_size": 32,
         "max_threads_per_block": 1024,
         "max_block": (1024, 1024, 1024),
         "max_grid": (2**31 - 1, 65536, 65536),

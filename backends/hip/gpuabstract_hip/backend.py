@@ -44,6 +44,7 @@ class HipBackend(EventBackend):
         self._launch_graph = self.api.GraphLaunch  # with the device current, as in graph_create
         self._host_transfers = HostTransfers(self)
         self._modules: dict[int, CodeObject] = {}  # HIP goes on reading the bytes that it was given
+        self._wavefronts: dict[int, int] = {}  # by function
 
     def close(self) -> None:
         self._host_transfers.close()
@@ -100,6 +101,11 @@ class HipBackend(EventBackend):
         super().module_unload(module)
         del code
 
+    def module_get_function(self, module: int, symbol: str) -> int:
+        function = super().module_get_function(module, symbol)
+        self._wavefronts[function] = self._modules[module].wavefronts[symbol]
+        return function
+
     def module_kernels(self, module: int) -> Sequence[str]:
         return list(self._modules[module].kernels)
 
@@ -107,8 +113,11 @@ class HipBackend(EventBackend):
         return self._modules[module].kernels.get(symbol)
 
     def function_attributes(self, function: int) -> KernelAttributes:
-        # HIP answers with the device's limit, not with what the kernel uses.
-        return dataclasses.replace(super().function_attributes(function), constant_bytes=0)
+        return dataclasses.replace(
+            super().function_attributes(function),
+            constant_bytes=0,  # HIP answers with the device's limit, not with what the kernel uses
+            warp_size=self._wavefronts[function],
+        )
 
     def launcher(self, function: int, record: LaunchRecord) -> ReadyCall:
         if record.cooperative:

@@ -28,6 +28,7 @@ class CodeObject(NamedTuple):
     binary: bytes
     target: str  # "gfx90a:xnack-"
     kernels: dict[str, list[Parameter]]
+    wavefronts: dict[str, int]  # the lanes that each kernel was built for
 
 
 def read(binary: bytes) -> CodeObject:
@@ -43,7 +44,9 @@ def read(binary: bytes) -> CodeObject:
             raise ValueError("there is none, as in code objects before version 3")
         kernels = [kernel for note in notes for kernel in _field(note, "amdhsa.kernels", list)]
         target = _field(notes[0], "amdhsa.target", str, "an unnamed target").rpartition("--")[2]
-        return CodeObject(binary, target, dict(_kernel(kernel, defined) for kernel in kernels))
+        parameters = dict(_kernel(kernel, defined) for kernel in kernels)
+        wavefronts = {kernel[".name"]: _field(kernel, ".wavefront_size", int, 0) for kernel in kernels}
+        return CodeObject(binary, target, parameters, wavefronts)
     except ValueError as error:
         raise InvalidImageError(f"the metadata of this AMD code object cannot be used: {error}") from None
 

@@ -1,11 +1,12 @@
 """Compiles with hiprtc."""
 
 import functools
+import re
 from collections.abc import Sequence
 from ctypes import CDLL, POINTER, Structure, byref, c_char_p, c_size_t, c_uint64
 from pathlib import Path
 
-from gpuabstract.compiler import INCLUDE, Build, Request
+from gpuabstract.compiler import Build, Request
 from gpuabstract.compiler.interface import file_identity
 from gpuabstract.errors import CompileError, DeviceError
 from gpuabstract.plugin import Dispatcher, Failure, Function
@@ -39,6 +40,10 @@ class Hiprtc(RuntimeCompiler):
     def identity(self) -> str:
         return f"{file_identity(HIPRTC.find())} {file_identity(COMGR.find())}"
 
+    def warp_sizes(self, architecture: str) -> tuple[int, ...]:
+        """From gfx10 on, HIP's runtime and device library support only wavefronts of 32."""
+        return (32, 64) if re.match(r"gfx[6-9]", architecture) else (32,)
+
     def load(self) -> CDLL:
         return HIPRTC.load()
 
@@ -53,11 +58,12 @@ class Hiprtc(RuntimeCompiler):
                     "hiprtc ends the process over an -mllvm option that it does not know, so none is "
                     "accepted: build with `hipcc --genco` and load the result"
                 )
-        folders = [self.headers, INCLUDE, INCLUDE / "freestanding", INCLUDE / "stubs"]
         return [
             f"--offload-arch={request.architecture}",
+            *("--hiprtc-no-builtin-header", "-nogpuinc", "-nostdinc", "-fno-strict-aliasing"),
+            f"-DGPUABSTRACT_WAVEFRONT_={max(self.warp_sizes(request.architecture))}",
             *request.flags(),
-            *(f"-I{folder}" for folder in folders),
+            *(f"-I{folder}" for folder in self.library_folders()),
         ]
 
     def prelude(self, request: Request) -> str:

@@ -2,6 +2,7 @@
 
 from ctypes import byref, create_string_buffer
 
+from gpuabstract.compiler.interface import DEFAULT_WARP_SIZE
 from gpuabstract.plugin import FEATURES, DeviceProperties
 from gpuabstract.plugin.descriptions import uuid_text
 from gpuabstract_hip import driver
@@ -46,7 +47,7 @@ def describe(device: DeviceProp, index: int) -> DeviceProperties:
         compute_units=device.multiProcessorCount,
         # From gfx10 on, what HIP counts is a pair of AMD's compute units.
         execution_units_per_compute_unit=128 if device.major >= 10 else 64,
-        warp_size=device.warpSize,
+        warp_size=DEFAULT_WARP_SIZE,
         max_threads_per_block=device.maxThreadsPerBlock,
         max_block=tuple(device.maxThreadsDim),
         max_grid=tuple(device.maxGridSize),

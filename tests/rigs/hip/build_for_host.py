@@ -23,9 +23,7 @@ def request_for_host(source, options, architecture):
     # A value that follows its option becomes part of it.
     options = re.sub(r"(?<![^\n])(-[DUI])\n", r"\1", "\n".join(options)).split("\n")
     kept = [o for o in options if o.startswith(("-D", "-U", "-I", "-std=")) and not o.startswith(own_headers)]
-    warp_size = 64 if any(option.startswith("--offload-arch=gfx9") for option in options) else 32
-    defines = (f"GPUABSTRACT_WARP_SIZE={warp_size}",)
-    return Request(text, "source.cu", architecture, tuple(instances), defines, options=tuple(kept))
+    return Request(text, "source.cu", architecture, tuple(instances), options=tuple(kept))
 
 
 def main(output, *options):

@@ -1,44 +1,92 @@
-// CUDA's warp functions on 32- and 64-wide warps.
+// The primitives at which threads meet. A wavefront of 64 lanes holds two warps of 32, or one of 64.
 //
-// ROCm 6 has them only on request, and where HIP has them they refuse a 32-bit mask. So the names are
-// macros for these, which are made from the maskless functions that every release has.
+// Each is a call of gpuabstract_meet, which is right when all who meet are running together.
 #pragma once
+
+#include <gpuabstract/primitives.h>
+
+extern "C" __device__ __attribute__((convergent)) void __ockl_grid_sync();
 
 namespace gpuabstract {
 
-// A 32-bit mask with every bit set means every lane, however many there are.
-template <class Mask> __device__ constexpr unsigned long long lanes_(Mask mask) {
-    if (sizeof(Mask) > 4) return mask;
-    return unsigned(mask) == ~0u ? ~0ull : unsigned(mask);
+using WaveMask = unsigned long long;
+
+enum class Meeting : unsigned { sync_lanes, read_lane, ballot, sync_block, count_in_block, sync_grid };
+
+GPUABSTRACT_DEVICE_ unsigned wave_lane() {
+    const unsigned low = __builtin_amdgcn_mbcnt_lo(~0u, 0);
+    return GPUABSTRACT_WAVEFRONT_ == 64 ? __builtin_amdgcn_mbcnt_hi(~0u, low) : low;
 }
 
-template <class Mask> GPUABSTRACT_INLINE_ unsigned long long ballot_(Mask mask, int predicate) {
-    return __ballot(predicate) & lanes_(mask);
-}
-template <class Mask> GPUABSTRACT_INLINE_ int any_(Mask mask, int predicate) {
-    return ballot_(mask, predicate) != 0;
-}
-template <class Mask> GPUABSTRACT_INLINE_ int all_(Mask mask, int predicate) {
-    return ballot_(mask, !predicate) == 0;
+GPUABSTRACT_DEVICE_ unsigned lane() { return wave_lane() % warpSize; }
+
+// Where this thread's warp starts in its wavefront.
+GPUABSTRACT_DEVICE_ unsigned warp_start() { return wave_lane() & (GPUABSTRACT_WAVEFRONT_ - warpSize); }
+
+GPUABSTRACT_DEVICE_ WaveMask wave_ballot(bool predicate) {
+    return __builtin_amdgcn_uicmp(predicate, 0, 33);  // 33 is "not equal"
 }
 
-// A warp's lanes run in step, so only their memory accesses need ordering.
-GPUABSTRACT_INLINE_ void sync_warp_(unsigned long long = 0) {
+GPUABSTRACT_DEVICE_ LaneMask warp_ballot(bool predicate) { return wave_ballot(predicate) >> warp_start(); }
+
+GPUABSTRACT_DEVICE_ unsigned permute(unsigned word, unsigned source) {
+    return __builtin_amdgcn_ds_bpermute(4 * (warp_start() | source), word);
+}
+
+// Lanes run in step, so only their memory accesses need ordering.
+GPUABSTRACT_DEVICE_ void wave_barrier() {
     __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
     __builtin_amdgcn_wave_barrier();
     __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
 }
 
+GPUABSTRACT_DEVICE_ void block_barrier() {
+    __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
+    __builtin_amdgcn_s_barrier();
+    __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
+}
+
+// AMD's own block reduction needs every thread, and CUDA lets some have returned.
+GPUABSTRACT_DEVICE_ unsigned block_count(bool predicate) {
+    __shared__ unsigned tally;
+    block_barrier();
+    __hip_atomic_store(&tally, 0, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_WORKGROUP);
+    block_barrier();
+    __hip_atomic_fetch_add(&tally, unsigned(predicate), __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_WORKGROUP);
+    block_barrier();
+    return tally;
+}
+
+extern "C" GPUABSTRACT_DEVICE_ WaveMask gpuabstract_meet(Meeting kind, WaveMask mask, unsigned word, unsigned source) {
+    switch (kind) {
+        case Meeting::read_lane: return permute(word, source);
+        case Meeting::ballot: return warp_ballot(word) & mask;
+        case Meeting::count_in_block: return block_count(word);
+        case Meeting::sync_lanes: wave_barrier(); break;
+        case Meeting::sync_block: block_barrier(); break;
+        case Meeting::sync_grid: __ockl_grid_sync(); break;
+    }
+    return 0;
+}
+
+template <class Word> GPUABSTRACT_DEVICE_ Word read_lane(LaneMask mask, Word word, unsigned source) {
+    Word result = unsigned(gpuabstract_meet(Meeting::read_lane, mask, word, source));
+    if constexpr (sizeof(Word) == 8) result |= gpuabstract_meet(Meeting::read_lane, mask, word >> 32, source) << 32;
+    return result;
+}
+
+GPUABSTRACT_DEVICE_ LaneMask ballot(LaneMask mask, bool predicate) {
+    return gpuabstract_meet(Meeting::ballot, mask, predicate, 0);
+}
+
+GPUABSTRACT_DEVICE_ void sync_lanes(LaneMask mask) { gpuabstract_meet(Meeting::sync_lanes, mask, 0, 0); }
+GPUABSTRACT_DEVICE_ LaneMask active_lanes(unsigned) { return warp_ballot(true); }
+
+GPUABSTRACT_DEVICE_ void sync_block(unsigned) { gpuabstract_meet(Meeting::sync_block, 0, 0, 0); }
+GPUABSTRACT_DEVICE_ void sync_grid(unsigned) { gpuabstract_meet(Meeting::sync_grid, 0, 0, 0); }
+
+GPUABSTRACT_DEVICE_ int count_in_block(bool predicate, unsigned) {
+    return gpuabstract_meet(Meeting::count_in_block, 0, predicate, 0);
+}
+
 }  // namespace gpuabstract
-
-#define __activemask() __ballot(1)
-#define __ballot_sync ::gpuabstract::ballot_
-#define __any_sync ::gpuabstract::any_
-#define __all_sync ::gpuabstract::all_
-#define __syncwarp ::gpuabstract::sync_warp_
-
-// A shuffle's mask only says which lanes arrive, and here they arrive together.
-#define __shfl_sync(mask, ...) ((void)(mask), __shfl(__VA_ARGS__))
-#define __shfl_up_sync(mask, ...) ((void)(mask), __shfl_up(__VA_ARGS__))
-#define __shfl_down_sync(mask, ...) ((void)(mask), __shfl_down(__VA_ARGS__))
-#define __shfl_xor_sync(mask, ...) ((void)(mask), __shfl_xor(__VA_ARGS__))
