@@ -1,0 +1,4 @@
+#pragma once
+
+#include <cub/util_arch.cuh>
+#include <cub/version.cuh>
