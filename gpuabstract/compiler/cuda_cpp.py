@@ -7,7 +7,7 @@ from gpuabstract.compiler import options
 from gpuabstract.compiler.image import Image
 from gpuabstract.compiler.interface import DEFAULT_WARP_SIZE, INCLUDE, Compiler, Request
 from gpuabstract.compiler.preamble import Preamble
-from gpuabstract.errors import CompileError
+from gpuabstract.errors import CompileError, NotConfiguredError
 
 
 class CudaCppCompiler(Compiler):
@@ -15,7 +15,7 @@ class CudaCppCompiler(Compiler):
 
     @abstractmethod
     def compile_device_code(self, request: Request) -> Image:
-        """Like `compile`, for a source with no host code."""
+        """Like `compile`, for a source with no host code. Host code must be refused, or never run."""
 
     def library_folders(self) -> list[Path]:
         """Where the backend's own headers and the device library are."""
@@ -25,15 +25,32 @@ class CudaCppCompiler(Compiler):
     def compile(self, request: Request) -> Image:
         request = options.normalise(request, self.is_nvidia)
         if request.warp_size:
-            request = request._replace(
-                defines=(*request.defines, f"GPUABSTRACT_WARP_SIZE={request.warp_size}")
-            )
-        image = self._compile_as_device_code(request)
+            width = f"GPUABSTRACT_WARP_SIZE={request.warp_size}"
+            request = request._replace(defines=(*request.defines, width))
+        try:
+            image = self._compile_with_preamble(request)
+        except CompileError as error:
+            if not error.log:  # it is about the request, and the compiler has not run
+                raise
+            image = self.compile_whole_file(request, error)
         if image.refused and not image.kernels:
             raise CompileError(image.refused[0].message, image.refused[0].log)
         return image._replace(warp_size=request.warp_size or DEFAULT_WARP_SIZE)
 
-    def _compile_as_device_code(self, request: Request) -> Image:
+    def compile_whole_file(self, request: Request, failure: CompileError) -> Image:
+        """For a source that gave `failure` as device code."""
+        from gpuabstract.compiler import whole  # only now: most programs never need it
+
+        try:
+            extract = whole.extract_device_code(request, self.is_nvidia)
+        except NotConfiguredError as error:
+            note = f"note: does the source have host code, or code for NVIDIA alone? {error}"
+            raise CompileError(failure.args[0], f"{failure.log.rstrip()}\n{note}") from None
+        if not extract.is_whole:
+            raise failure
+        return whole.compile_extract(request, extract, self._compile_with_preamble)
+
+    def _compile_with_preamble(self, request: Request) -> Image:
         preamble = Preamble(request, has_library=not self.is_nvidia)
         while True:
             try:

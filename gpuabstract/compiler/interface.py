@@ -21,6 +21,7 @@ class Request(NamedTuple):
     defines: tuple[str, ...] = ()  # "NAME" or "NAME=value"
     include_dirs: tuple[str, ...] = ()  # absolute; a source file's own folder comes first
     options: tuple[str, ...] = ()
+    instances: tuple[str, ...] = ()  # the symbols of more of them, which host code launches
     warp_size: int = 0  # 0 if the user named none
     preamble: str = ""  # source that goes before the user's
     headers: tuple[tuple[str, str], ...] = ()  # the name and text of headers that are in no file

@@ -85,8 +85,15 @@ def normalise(request: Request, for_nvidia: bool) -> Request:
     return request._replace(
         text=text,
         defines=tuple(defines),
-        include_dirs=tuple(folders),
+        include_dirs=tuple(folder for folder in folders if not _is_toolkit(folder)),
         options=(f"-std=c++{standard}", *options),
+    )
+
+
+def _is_toolkit(folder: str) -> bool:
+    """Makefiles name the vendor's headers, which suit only the vendor's own compiler."""
+    return any(
+        os.path.exists(os.path.join(folder, name)) for name in ("cuda_runtime_api.h", "hip/amd_detail")
     )
 
 

@@ -33,6 +33,12 @@ IMPLICIT = (
     Implicit(r"half2?|make_half2|__(?:\w+2|\w+_as_)?half\w*", "#include <cuda_fp16.h>"),
 )
 
+# Headers of the toolkit that give device code nothing but what it has anyway.
+_BUILT_IN = re.compile(
+    r'(?<=[<"])(?:(?:builtin|device|driver|library|surface|texture|vector)_types|host_(?:config|defines)'
+    r"|(?:common|device(?:_atomic|_double)?|driver|math|sm_\d\d_atomic|vector)_functions|sm_\d\d_intrinsics"
+    r"|cuda_(?:profiler|runtime|device_runtime)_api|device_launch_parameters|channel_descriptor)\.h"
+)
 _DEFINE = re.compile(r"#[ \t]*define[ \t]+(\w+)")
 # The headers read these, so they are defined first and never hidden.
 _CONFIGURES = re.compile(r"(_[A-Z_]|GPUABSTRACT_|CUB_|CCCL_|CUDA_|HIP_)\w*|NDEBUG")
@@ -41,10 +47,12 @@ _CONFIGURES = re.compile(r"(_[A-Z_]|GPUABSTRACT_|CUB_|CCCL_|CUDA_|HIP_)\w*|NDEBU
 class Preamble:
     def __init__(self, request: Request, has_library: bool) -> None:
         self._request = request
-        headers = [os.fsdecode(header.data) for header in user_headers(request)[0]]
+        found = user_headers(request)[0]
+        headers = [os.fsdecode(header.data) for header in found]
         defines = [_directive(define) for define in request.defines]
-        self._code = without_comments("\n".join([*defines, *request.names, request.text, *headers]))
-        words = " ".join(set(re.findall(r"\w+", self._code)))
+        self.code = without_comments("\n".join([*defines, *request.names, request.text, *headers]))
+        self._built_in = set(_BUILT_IN.findall(self.code)) - {header.spelling for header in found}
+        words = " ".join(set(re.findall(r"\w+", self.code)))
         offered = [implicit for implicit in IMPLICIT if has_library or not implicit.needs_library]
         self._chosen = [i for i in offered if _mentions(words, i) and not self._seems_declared(i)]
         self._others = [implicit for implicit in offered if implicit not in self._chosen]
@@ -62,17 +70,17 @@ class Preamble:
         early = tuple(define for define in self._request.defines if _CONFIGURES.match(define))
         late = [_directive(define) for define in self._request.defines if define not in early]
         lines = [*(implicit.text for implicit in IMPLICIT if implicit in self._chosen), *late]
-        macros = sorted({name for name in _DEFINE.findall(self._code) if not _CONFIGURES.fullmatch(name)})
+        macros = sorted({name for name in _DEFINE.findall(self.code) if not _CONFIGURES.fullmatch(name)})
         preamble = "".join(f"{line}\n\n" for line in lines)
-        return self._request._replace(
-            defines=early, preamble=preamble, headers=_hiding(macros) if macros else ()
-        )
+        headers = [(name, "#include <cuda_runtime.h>\n") for name in sorted(self._built_in)]
+        headers += _hiding(macros) if macros else ()
+        return self._request._replace(defines=early, preamble=preamble, headers=tuple(headers))
 
     def _seems_declared(self, implicit: Implicit) -> bool:
         """A guess: where it is wrong, the compiler misses the name."""
         name = rf"(?:{implicit.names})\b"
         declared = rf"\b(?:using|define|struct|class|char|short|int|long|unsigned|float|double)\s+{name}"
-        return bool(re.search(rf"{declared}|\btypedef\b[^;]{{0,200}}?\b{name}\s*;", self._code))
+        return bool(re.search(rf"{declared}|\btypedef\b[^;]{{0,200}}?\b{name}\s*;", self.code))
 
 
 def _mentions(text: str, implicit: Implicit) -> bool:

@@ -13,7 +13,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from gpuabstract.compiler.image import Image, KernelEntry
+from gpuabstract.compiler.image import Image, KernelEntry, Refusal
 from gpuabstract.compiler.interface import Request
 from gpuabstract.compiler.signature import POINTER_SIZE, Parameter, Signature
 from gpuabstract.compiler.symbols import canonical, split_function, split_list
@@ -22,6 +22,7 @@ from gpuabstract.errors import CompileError
 PROBE = "gpuabstract_probe"
 _KINDS = ("void", "bool", "char", "int", "uint", "float", "bfloat", "struct")  # as in signature.h
 _PROBE_SYMBOL = re.compile(PROBE + r"ILi(\d+)E\w*?5CodesI[JI]((?:Ly\d+E)*)E")
+_PROBE_ERROR = re.compile(r"^<probes>[:(](\d+).*\berror\b", re.MULTILINE)
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _KERNEL = re.compile(
     r"\b__global__\b[^;{}]{0,200}?\b(?!__)(\w+)\s*\(((?:[^;{}()]|\([^;{}()]{0,256}\)){0,4096})\)\s*(?=\{)"
@@ -39,6 +40,8 @@ class Build(NamedTuple):
     requested: Sequence[str]  # the symbol of each kernel that was asked for
 
 
+_Kernel = tuple[str, str]  # a name, and an expression for its address
+
 # Takes the source to append to the request's, and C++ expressions for the addresses of kernels.
 Builder = Callable[[str, Sequence[str]], Build]
 
@@ -49,23 +52,13 @@ def compile_with_signatures(backend: str, request: Request, build: Builder) -> I
     declarations = list(_KERNEL.finditer(source))
     named = [(canonical(name), f"&{name}") for name in request.names]
     guessed = _guesses(source, [match for match in declarations if not _is_template(source, match)])
-
-    def attempt(kernels: list[tuple[str, str]]) -> Build:
-        addresses = [address for _, address in kernels]
-        return build(_probes(addresses), addresses)
-
-    try:
-        kernels = named + guessed
-        result = attempt(kernels)
-    except CompileError:
-        if not guessed:
-            raise
-        kernels = named
-        result = attempt(kernels)
+    known = {_name_and_address(symbol): symbol for symbol in request.instances}
+    kernels, result = _build_most(build, named, [*known, *guessed])
     missed = [symbol for symbol in result.symbols if PROBE not in symbol and symbol not in result.requested]
     if missed:
-        kernels = kernels + [_name_and_address(symbol) for symbol in missed]
-        result = attempt(kernels)
+        known |= {_name_and_address(symbol): symbol for symbol in missed}
+        kernels, result = _build_most(build, kernels, list(map(_name_and_address, missed)))
+    refused = [unnameable(known[kernel]) for kernel in known.keys() - set(kernels)]
 
     codes = {int(index): found for index, found in _PROBE_SYMBOL.findall(" ".join(result.symbols))}
     labels = {match[1]: match[2] for match in declarations}
@@ -74,14 +67,41 @@ def compile_with_signatures(backend: str, request: Request, build: Builder) -> I
         parameters = [_decode(int(code)) for code in re.findall(r"\d+", codes[index])]
         declared = labels.get(name.partition("<")[0].rpartition("::")[2], "")
         entries.append(KernelEntry(name, symbol, _labelled(parameters, declared)))
-    return Image(backend, request.architecture, result.binary, tuple(dict.fromkeys(entries)), result.log)
+    unique = tuple(dict.fromkeys(entries))
+    return Image(backend, request.architecture, result.binary, unique, result.log, tuple(sorted(refused)))
+
+
+def _build_most(
+    build: Builder, required: list[_Kernel], others: list[_Kernel]
+) -> tuple[list[_Kernel], Build]:
+    """Leaves out those of the others that C++ has no such name for."""
+    while True:
+        kernels = required + others
+        addresses = [address for _, address in kernels]
+        try:
+            return kernels, build(_probes(addresses), addresses)
+        except CompileError as error:
+            lines = {int(line) for line in _PROBE_ERROR.findall(error.log)}
+            nameable = [kernel for line, kernel in enumerate(others, len(required) + 1) if line not in lines]
+            if nameable == others:
+                raise
+            others = nameable
+
+
+def unnameable(symbol: str) -> Refusal:
+    name = _name_and_address(symbol)[0]
+    return Refusal(name, symbol, f"{name} has a lambda, or a type that only host code can name", "")
+
+
+def address_of(symbol: str) -> str:
+    return _name_and_address(symbol)[1]
 
 
 def without_comments(text: str) -> str:
     return _COMMENT.sub(" ", text)
 
 
-def _guesses(source: str, declarations: list[re.Match[str]]) -> list[tuple[str, str]]:
+def _guesses(source: str, declarations: list[re.Match[str]]) -> list[_Kernel]:
     """Each declaration's full name, and an expression for its address."""
     scopes: list[str | None] = []
     names, position = [], 0
@@ -102,7 +122,7 @@ def _is_template(source: str, match: re.Match[str]) -> bool:
     return "template" in re.split("[;{}]", before)[-1]
 
 
-def _name_and_address(symbol: str) -> tuple[str, str]:
+def _name_and_address(symbol: str) -> _Kernel:
     name, parameters = split_function(symbol, trusted=True)
     # The cast picks one of several overloads.
     return canonical(name), f"&{name}" if parameters is None else f"(void (*)({parameters}))&{name}"
@@ -113,7 +133,9 @@ def _probes(addresses: Sequence[str]) -> str:
         f"template __global__ void {PROBE}<{index}, decltype(gpuabstract::describe({address}))>();"
         for index, address in enumerate(addresses)
     ]
-    return "\n".join(["#include <gpuabstract/signature.h>", *lines, ""])
+    return "\n".join(
+        ["#include <gpuabstract/signature.h>", '#line 1 "<probes>"', *lines, '#line 1 "<gpuabstract>"\n']
+    )
 
 
 def _decode(code: int) -> Parameter:

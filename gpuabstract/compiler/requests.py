@@ -30,7 +30,10 @@ def make_request(
     folders = [os.path.abspath(folder) for folder in _listed("include_dirs", include_dirs)]
     if isinstance(source, os.PathLike):
         path = Path(source)
-        text, filename = path.read_text("utf-8", errors="replace"), path.name
+        text, filename = (
+            path.read_text("utf-8", errors="replace"),
+            os.fsencode(path.name).decode(errors="replace"),
+        )
         folders.insert(0, os.path.abspath(path.parent))
     elif not isinstance(source, str):
         raise TypeError(f"a source is text or a Path, not {type(source).__name__}")
@@ -52,7 +55,7 @@ def make_request(
         tuple(_define(name, value) for name, value in {**switches, **(defines or {})}.items()),
         tuple(folders),
         tuple(os.fspath(option) for option in _listed("options", options)),
-        0 if warp_size is None else operator.index(warp_size),
+        warp_size=0 if warp_size is None else operator.index(warp_size),
     )
     if warp_size not in (None, 32, 64):
         raise ValueError(f"a warp has 32 or 64 lanes, not {warp_size}")
@@ -73,4 +76,6 @@ def _define(name: str, value: object) -> str:
         raise ValueError(f"{name!r} is not the name of a macro")
     if isinstance(value, bool | np.bool_):
         value = int(value)  # the preprocessor would read True as an undefined name, and so as 0
+    if "/*" in re.sub(r'"(\\.|[^"])*"|/\*.*?\*/', "", str(value)):
+        raise ValueError(f"the value of {name} opens a comment, and does not close it")
     return name if value is None else f"{name}={value}"

@@ -10,6 +10,12 @@ from typing import Any
 
 MAX_SYMBOL_LENGTH = 4096  # longer ones stay mangled: the demangler recurses on the C stack
 MAX_EXPANSION = 1 << 28  # so do those that might expand to more characters: it has no limit of its own
+_TYPES = {
+    **{"int8_t": "signed char", "int16_t": "short", "int32_t": "int", "int64_t": "long", "half": "__half"},
+    **{"uint8_t": "unsigned char", "uint16_t": "unsigned short", "uint32_t": "unsigned", "uint": "unsigned"},
+    **{"uint64_t": "unsigned long", "size_t": "unsigned long", "half2": "__half2"},
+    **{"nv_bfloat16": "__nv_bfloat16", "nv_bfloat162": "__nv_bfloat162"},
+}
 
 
 @functools.cache
@@ -43,8 +49,18 @@ def split_function(symbol: str, trusted: bool = False) -> tuple[str, str | None]
     for position in reversed(range(len(text)) if text.endswith(")") else range(0)):
         depth += {")": 1, "(": -1}.get(text[position], 0)
         if depth == 0:
-            return text[:position].removeprefix("void "), text[position + 1 : -1]
+            return _without_result(text[:position]), text[position + 1 : -1]
     return text, None
+
+
+def _without_result(text: str) -> str:
+    """A template's symbol holds its result, which can be `std::enable_if<...>::type`."""
+    depth = 0
+    for position in reversed(range(len(text))):
+        depth += (text[position] in ">)") - (text[position] in "<(")
+        if text[position] == " " and depth == 0:
+            return text[position + 1 :]
+    return text
 
 
 def split_list(text: str) -> Iterator[str]:
@@ -64,8 +80,18 @@ def canonical(name: str) -> str:
     return re.sub(r" ?(\W) ?", r"\1", " ".join(name.split())).removeprefix("::")
 
 
-def variable_symbols(name: str) -> list[str]:
+def plain(name: str) -> str:
+    """One spelling for the ways to write a template's arguments: `<unsigned, 2>` and `<unsigned int, 2u>`."""
+    name = re.sub(r"(?:\([\w: ]+\))?\b(\d+)[uUlL]*\b", r"\1", canonical(name))
+    name = re.sub(r"(?<=[<,])(?:std::)?(\w+)", lambda word: _TYPES.get(word[1], word[0]), name)
+    return re.sub(r"\b(unsigned|short|long) int\b", r"\1", name)
+
+
+def variable_symbols(name: str, binary: bytes) -> list[str]:
     """The symbols that a variable of this name can have: external, then static."""
+    if "<" in name:  # only a compiler can mangle these, and every format holds its symbols as text
+        found = {symbol.decode() for symbol in re.findall(rb"_Z\w+", binary)}
+        return [symbol for symbol in found if plain(demangle(symbol)) == plain(name)]
     *scopes, last = (f"{len(part.encode())}{part}" for part in canonical(name).split("::"))
     if not scopes:
         return [name, f"_ZL{last}", f"_ZN12_GLOBAL__N_1{last}E"]

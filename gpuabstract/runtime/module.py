@@ -1,5 +1,6 @@
 """Device code, loaded on one device."""
 
+import functools
 import threading
 from contextlib import suppress
 from typing import TYPE_CHECKING
@@ -7,7 +8,7 @@ from weakref import WeakSet
 
 from numpy.typing import DTypeLike
 
-from gpuabstract.compiler import Image, Signature, symbols
+from gpuabstract.compiler import Image, KernelEntry, Refusal, Signature, symbols
 from gpuabstract.compiler.declarations import parse_signature, reconcile
 from gpuabstract.compiler.image import MAGIC
 from gpuabstract.errors import CompileError, InvalidImageError, NotFoundError
@@ -32,7 +33,7 @@ class Module(Closable):
         if isinstance(source, bytes) and (source.startswith(MAGIC) or (source and MAGIC.startswith(source))):
             source = Image.from_bytes(source)
         self._image = source if isinstance(source, Image) else None
-        binary = source.binary if isinstance(source, Image) else source
+        binary = self._binary = source.binary if isinstance(source, Image) else source
         self._check_format(binary)
         context.tidy()
         handle, load_log = context.backend.module_load(binary)
@@ -81,7 +82,7 @@ class Module(Closable):
         if not isinstance(name, str):
             raise TypeError("a variable's name is text")
         resource, dtype = self._code.open(), values.dtype_of(dtype)
-        for symbol in symbols.variable_symbols(name) if name.isprintable() else ():
+        for symbol in symbols.variable_symbols(name, self._binary) if name.isprintable() else ():
             with suppress(NotFoundError):
                 address, size = self._context.backend.module_get_global(self._code.handle, symbol)
                 break
@@ -138,17 +139,15 @@ class Module(Closable):
 
     def _candidates(self, name: str) -> dict[str, Signature | None]:
         """The symbols that the name can mean, with what is known of their parameters."""
-        backend, handle, wanted = self._context.backend, self._code.handle, symbols.canonical(name)
+        backend, handle, wanted = self._context.backend, self._code.handle, symbols.plain(name)
         if self._image:
-            refusals = [r for r in self._image.refused if wanted in (r.name, r.symbol, _spelled(r.symbol))]
             names = {entry.name for entry in self._image.kernels}
+            meant = self._entries.get(symbols.canonical(name)) or self._entries.get(wanted, [])
             found: dict[str, Signature | None] = {
-                entry.symbol: entry.signature
-                for entry in self._image.kernels
-                if wanted in (entry.name, entry.symbol, _spelled(entry.symbol))
+                entry.symbol: entry.signature for entry in meant if isinstance(entry, KernelEntry)
             }
-            if refusals and not found:
-                raise CompileError(refusals[0].message, refusals[0].log)
+            if not found and meant and isinstance(meant[0], Refusal):
+                raise CompileError(meant[0].message, meant[0].log)
         else:
             listed = backend.module_kernels(handle)
             names = set(map(_spelled, listed))
@@ -156,7 +155,7 @@ class Module(Closable):
                 with suppress(NotFoundError):
                     self._function(name)
                     listed = [name]
-            found = {s: self._parameters(s) for s in listed if wanted in (s, _spelled(s))}
+            found = {s: self._parameters(s) for s in listed if wanted in (s, symbols.plain(_spelled(s)))}
         if not found:
             advice = ". Instances of templates come from compile(names=[...])" if "<" in name else ""
             message = (
@@ -164,6 +163,18 @@ class Module(Closable):
             )
             raise NotFoundError(message, self.device.backend)
         return found
+
+    @functools.cached_property
+    def _entries(self) -> dict[str, list[KernelEntry | Refusal]]:
+        """The image's kernels, by each name that may mean them."""
+        assert self._image
+        entries: dict[str, list[KernelEntry | Refusal]] = {}
+        rows: tuple[KernelEntry | Refusal, ...] = (*self._image.kernels, *self._image.refused)
+        for entry in rows:
+            spellings = {entry.name, entry.symbol, _spelled(entry.symbol)}
+            for name in spellings | set(map(symbols.plain, spellings)):
+                entries.setdefault(name, []).append(entry)
+        return entries
 
     def _parameters(self, symbol: str) -> Signature | None:
         """From a vendor's binary, and from the symbol itself where that is mangled."""

@@ -9,14 +9,15 @@ from collections.abc import Sequence
 from ctypes import CDLL, POINTER, c_int
 from pathlib import Path
 
-from gpuabstract.compiler import Request
+from gpuabstract.compiler import Image, Request
 from gpuabstract.compiler.includes import Header, user_headers
 from gpuabstract.compiler.interface import file_identity
+from gpuabstract.compiler.preamble import Preamble
 from gpuabstract.compiler.probing import without_comments
 from gpuabstract.errors import CompileError, NotConfiguredError
 from gpuabstract.plugin import Function, Library
 from gpuabstract.plugin.driver_api import RuntimeCompiler, out, rtc
-from gpuabstract_cuda import binaries
+from gpuabstract_cuda import binaries, nvcc
 
 TOOLKIT_FOLDERS = (
     "{CONDA_PREFIX}/lib",
@@ -69,7 +70,8 @@ class Nvrtc(RuntimeCompiler):
         return [folder for folder in (home, home / "cccl", *wheels) if folder.is_dir()] if home else []
 
     def identity(self) -> str:
-        return " ".join(map(file_identity, (self.path, *self._toolkit_folders)))
+        files = self.path, nvcc.find_nvcc(self.path), *self._toolkit_folders
+        return " ".join(map(file_identity, filter(None, files)))
 
     def load(self) -> CDLL:
         # NVRTC opens this by name, and the loader does not look in a wheel's folder.
@@ -82,8 +84,7 @@ class Nvrtc(RuntimeCompiler):
         folders = [*self.library_folders(), *self._toolkit_folders]
         # A replaced header has no folder of its own in which to find its neighbours.
         folders += [Path(header.path).parent for header in _marked_headers(request)]
-        options = [option for option in request.options if not option.startswith(_ARCHITECTURE)]
-        flags = request._replace(options=tuple(options)).flags()
+        flags = _without_architecture(request).flags()
         return [f"-arch={architecture_of(request)}", *flags, *(f"-I{folder}" for folder in folders)]
 
     def prelude(self, request: Request) -> str:
@@ -95,6 +96,18 @@ class Nvrtc(RuntimeCompiler):
         texts = [request.text, *(os.fsdecode(header.data) for header in user_headers(request)[0])]
         switch = "#define GPUABSTRACT_WITH_CCCL_\n" if any(map(_NEEDS_CCCL.search, texts)) else ""
         return f"{switch}#include <gpuabstract/environment.h>\n#include <math.h>\n"
+
+    def compile_whole_file(self, request: Request, failure: CompileError) -> Image:
+        """nvcc has the first word. Unlike clang, it needs every header that the host code includes."""
+        program = nvcc.find_nvcc(self.path)
+        if program is None:
+            failure.log += f"\nnote: nvcc, which can compile host code, was not found: {nvcc.ADVICE}"
+            return super().compile_whole_file(request, failure)
+        prepared = Preamble(_without_architecture(request), has_library=False).request()
+        try:
+            return nvcc.compile_whole_file(program, prepared, architecture_of(request), self._toolkit_folders)
+        except CompileError as error:
+            return super().compile_whole_file(request, error)
 
     def replaced_headers(self, request: Request) -> dict[str, bytes]:
         return {
@@ -123,6 +136,10 @@ def _marked_headers(request: Request) -> list[Header]:
     headers, _ = user_headers(request)
     meanings = Counter(header.spelling for header in headers)
     return [h for h in headers if h.data.startswith(BOM_UTF8) and meanings[h.spelling] == 1]
+
+
+def _without_architecture(request: Request) -> Request:
+    return request._replace(options=tuple(o for o in request.options if not o.startswith(_ARCHITECTURE)))
 
 
 def architecture_of(request: Request) -> str:

@@ -1,1 +1,2 @@
-// NVRTC has declared what kernels need from this header, and cannot compile the real one.
+// NVRTC cannot compile the real one.
+#include <toolkit/cuda.h>

@@ -3,6 +3,7 @@
 
 #ifndef __CUDACC__
 #define __CUDACC__ 1
+#define __NVCC__ 1
 // The first architecture that has all of the device library. A later one would invite more inline PTX.
 #define __CUDA_ARCH__ 800
 #define __CUDACC_VER_MAJOR__ 13

@@ -1,1 +1,0 @@
-// NVRTC has declared what kernels need from this header, and cannot compile the real one.

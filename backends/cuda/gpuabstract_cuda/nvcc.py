@@ -1,0 +1,92 @@
+"""Compiles whole files with nvcc."""
+
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from gpuabstract import settings
+from gpuabstract.compiler import INCLUDE, Build, Image, Request, compile_with_signatures
+from gpuabstract.compiler.probing import PROBE
+from gpuabstract.errors import CompileError, NotConfiguredError
+
+NVCC: settings.Setting[Path | None] = settings.Setting(
+    "NVCC", settings.path, None, "the path of the nvcc that compiles whole files"
+)
+ADVICE = f"gpuabstract's `cuda` extra and the CUDA toolkit have it, or set {NVCC.variable} to its path"
+
+_ADDRESS = "gpuabstract_address_"  # with a number, a variable that holds the address of a kernel asked for
+_HOLDER = re.compile(rf"^.*\.u64 {_ADDRESS}(\d+) = (?:generic\()?([\w$]+).*\n", re.MULTILINE)
+_ENTRY = re.compile(r"\.entry\s+([\w$]+)")
+_PROBE_KERNEL = re.compile(rf"^.*\.entry\s+\w*{PROBE}[^}}]*}}", re.MULTILINE)
+_PRELUDE = "#define GPUABSTRACT_WITH_HOST_CODE_\n#include <gpuabstract/environment.h>\n"
+
+
+def find_nvcc(nvrtc: Path) -> Path | None:
+    """The one that came with this NVRTC, whose cubins the driver is known to run."""
+    if override := NVCC.get():
+        if not shutil.which(override):
+            raise NotConfiguredError(f"{NVCC.variable} names {override}, which is not a program")
+        return override
+    candidates = (folder / "bin/nvcc" for folder in nvrtc.parents[1:4])
+    return next((path for path in candidates if shutil.which(path)), None)
+
+
+def compile_whole_file(nvcc: Path, request: Request, architecture: str, folders: Sequence[Path]) -> Image:
+    """`folders` are searched last, for the headers of libraries."""
+    with tempfile.TemporaryDirectory(prefix="gpuabstract-") as name:
+        folder = Path(name)
+        front_end = _FrontEnd(nvcc, request, architecture, folders, folder)
+        image = compile_with_signatures("cuda", request, front_end.build)
+        ptx = _PROBE_KERNEL.sub("", _HOLDER.sub("", image.binary.decode(errors="replace")))
+        if architecture.startswith("compute_"):
+            return image._replace(binary=ptx.encode())
+        (folder / "kernels.ptx").write_text(ptx, encoding="utf-8")
+        log = front_end.run("-cubin", "kernels.ptx", "-o", "kernels.cubin")
+        return image._replace(binary=(folder / "kernels.cubin").read_bytes(), log=image.log + log)
+
+
+class _FrontEnd:
+    def __init__(
+        self, nvcc: Path, request: Request, architecture: str, folders: Sequence[Path], folder: Path
+    ) -> None:
+        self._nvcc = nvcc
+        self._request = request
+        self._folder = folder
+        self._options = [f"-arch={architecture}", *request.options]
+        self._folders = [Path(path) for path in request.include_dirs], [INCLUDE, *folders]
+
+    def build(self, probes: str, addresses: Sequence[str]) -> Build:
+        holders = [f"__device__ auto {_ADDRESS}{n} = {address};\n" for n, address in enumerate(addresses)]
+        # nvcc hands its options to a shell and splits them at commas, so what the user wrote goes into files.
+        defines = [f"#define {define.replace('=', ' ', 1)}\n" for define in self._request.defines]
+        text = "".join([*defines, _PRELUDE, self._request.numbered_text(), probes, *holders])
+        (self._folder / "whole.cu").write_text(text, encoding="utf-8", errors="replace")
+        language = ["--expt-relaxed-constexpr", "--extended-lambda", "-Wno-deprecated-gpu-targets"]
+        log = self.run("-ptx", *language, "-Xcompiler", self._folder_options(), "whole.cu", "-o", "whole.ptx")
+        ptx = (self._folder / "whole.ptx").read_text(encoding="utf-8", errors="replace")
+        held = dict(_HOLDER.findall(ptx))
+        return Build(ptx.encode(), log, _ENTRY.findall(ptx), [held[str(n)] for n in range(len(addresses))])
+
+    def run(self, *arguments: str) -> str:
+        """Returns the log."""
+        try:
+            result = subprocess.run(
+                [self._nvcc, *self._options, *arguments], capture_output=True, cwd=self._folder
+            )
+        except OSError as error:
+            raise NotConfiguredError(f"{self._nvcc} did not start: {error}") from None
+        log = (result.stdout + result.stderr).decode(errors="replace")
+        if result.returncode:
+            raise CompileError(f"{self._request.filename} did not compile with nvcc", log)
+        return log
+
+    def _folder_options(self) -> str:
+        first, last = self._folders
+        options = [*(f"-I{path}" for path in first), *(f"-idirafter{path}" for path in last)]
+        escaped = (re.sub(rb"([\s'\"\\])", rb"\\\1", os.fsencode(option)) for option in options)
+        (self._folder / "folders").write_bytes(b"\n".join(escaped))
+        return "@folders"

@@ -1,1 +1,0 @@
-// The prelude has declared what kernels need from this header.

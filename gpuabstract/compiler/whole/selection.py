@@ -1,0 +1,84 @@
+"""Chooses the declarations that kernels need, and writes them out as a source of their own."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from gpuabstract.compiler.whole.libclang import Kind, Tree
+from gpuabstract.compiler.whole.listing import WORD, Listing
+from gpuabstract.compiler.whole.outline import Declaration, Edit, Span
+from gpuabstract.compiler.whole.unportable import Use, replace_uses
+
+_NEVER_GLOBAL = {
+    Kind.FIELD,
+    Kind.PARAMETER,
+    Kind.TYPE_PARAMETER,
+    Kind.VALUE_PARAMETER,
+    Kind.TEMPLATE_PARAMETER,
+}
+_FUNCTIONS = {Kind.FUNCTION, Kind.FUNCTION_TEMPLATE, Kind.METHOD, Kind.CONSTRUCTOR}
+
+
+class Selection:
+    """It goes by names, which also finds overloads, specializations and what templates will call."""
+
+    def __init__(
+        self, listing: Listing, tree: Tree, declarations: list[Declaration], is_nvidia: bool
+    ) -> None:
+        self._listing = listing
+        self._tree = tree
+        self._is_nvidia = is_nvidia
+        self._roots = [declaration for declaration in declarations if declaration.is_needed]
+        self._unmentioned: dict[str, list[Declaration]] = defaultdict(list)
+        for declaration in declarations:
+            for name in declaration.names:
+                self._unmentioned[name].append(declaration)
+        self._own_names = set(self._unmentioned)
+        self._chosen: dict[Declaration, list[Edit]] = {}
+        self.uses: list[Use] = []
+
+    def choose(self, names: Iterable[str]) -> None:
+        """What is always needed, what has these names, and all that those mention."""
+        pending = self._roots + [found for name in names for found in self._unmentioned.pop(name, ())]
+        while pending:
+            declaration = pending.pop()
+            if declaration in self._chosen:
+                continue
+            self._chosen[declaration] = sorted(
+                [*declaration.edits, *self._unportable(declaration)], key=lambda edit: edit.start
+            )
+            for span, _ in self._pieces(declaration):
+                for word in WORD.finditer(self._listing.code, *span):
+                    if word[0] in self._unmentioned and not self._is_local(word.start()):
+                        pending += self._unmentioned.pop(word[0])
+
+    def text(self) -> str:
+        parts = []
+        in_order = sorted(self._chosen, key=lambda declaration: declaration.start)
+        for scopes, group in itertools.groupby(in_order, key=lambda declaration: declaration.scopes):
+            declarations = list(group)
+            parts += [
+                *(declaration.before for declaration in declarations),
+                *(f"{scope} {{" for scope in scopes),
+            ]
+            for declaration in declarations:
+                parts += [self._listing.excerpt(*span) + after for span, after in self._pieces(declaration)]
+            parts.append(f"\n{'}' * len(scopes)}\n")
+        return "".join(parts)
+
+    def _unportable(self, declaration: Declaration) -> Iterator[Edit]:
+        for body in () if self._is_nvidia else declaration.bodies:
+            yield from replace_uses(self._listing, body, self._own_names, self.uses)
+
+    def _pieces(self, declaration: Declaration) -> Iterator[tuple[Span, str]]:
+        """Each part that stays, and the text that follows it."""
+        position = declaration.start
+        for edit in self._chosen[declaration]:
+            yield Span(position, max(position, edit.start)), edit.text
+            position = edit.end
+        yield Span(position, declaration.end), ""
+
+    def _is_local(self, offset: int) -> bool:
+        """Whether the word only happens to be spelled like something at namespace scope."""
+        named = self._tree.declaration_named_at(offset)
+        return named.kind in _NEVER_GLOBAL or (named.kind == Kind.VARIABLE and named.owner.kind in _FUNCTIONS)
