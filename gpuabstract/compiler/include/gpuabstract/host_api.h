@@ -39,7 +39,7 @@ enum GPUABSTRACT_API_(MemcpyKind) {
     GPUABSTRACT_API_(MemcpyDeviceToDevice), GPUABSTRACT_API_(MemcpyDefault)
 };
 enum {
-    GPUABSTRACT_NAMES_(StreamDefault, StreamNonBlocking, StreamCaptureModeGlobal)
+    GPUABSTRACT_NAMES_(StreamNonBlocking, StreamCaptureModeGlobal, DeviceScheduleBlockingSync)
     GPUABSTRACT_NAMES_(EventDefault, EventBlockingSync, EventDisableTiming)
     GPUABSTRACT_NAMES_(HostAllocDefault, HostAllocMapped, HostAllocPortable)
     GPUABSTRACT_NAMES_(HostMallocDefault, HostMallocMapped, HostMallocNonCoherent)

@@ -20,6 +20,7 @@ enum hipError_t { hipSuccess, hipErrorInvalidValue, hipErrorOutOfMemory, hipErro
 #undef GPUABSTRACT_API_
 typedef hipDeviceProp hipDeviceProp_t;
 
+#define hipStreamDefault 0
 #define HIP_SYMBOL(name) name
 // A kernel's name may hold commas, which HIP_KERNEL_NAME hides only from the first macro.
 #define hipLaunchKernelGGL(kernel, ...) GPUABSTRACT_LAUNCH_((kernel), __VA_ARGS__)
