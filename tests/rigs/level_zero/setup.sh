@@ -1,4 +1,4 @@
-# The Level Zero rig: Intel's loader and checkers over a test driver that runs SPIR-V on PoCL.
+# The Level Zero rig: Intel's loader and checkers over a test driver that runs SPIR-V on the CPU.
 
 # from_debian FOLDER SUITE APT-ARGUMENT...: unpack packages of another Debian suite, installing nothing.
 from_debian() {
@@ -35,20 +35,28 @@ fetch_intel_driver() {
     rm -rf "${1:?}"/*
 }
 
+# These wheels keep their libraries outside the Python package, where only --prefix installs them.
+fetch_intel_cpu() {
+    python3 -m pip install --quiet --no-deps --no-compile --ignore-installed --only-binary :all: --prefix "$1" \
+        intel-{opencl,cmplr-lib}-rt==2026.2.1 tbb==2023.2.0 || unavailable "could not install Intel's CPU runtime"
+}
+
 build_driver() {
     local source=$RIGS/level_zero/driver
     mkdir "$1"
     make --silent --jobs "$(nproc)" --directory "$1" --file "$source/Makefile" \
-        SOURCE="$source" RUNTIME="$ze_runtime" HEADERS="$RIG_ZE_INCLUDE"
+        SOURCE="$source" RUNTIME="$ze_runtime" INTEL_CPU="$ze_cpu" HEADERS="$RIG_ZE_INCLUDE"
 }
 
 command -v apt-get >/dev/null || unavailable "the Level Zero rig takes its headers from Debian, with apt-get"
 debian_packages g++ make clang-22 llvm-22 spirv-tools spirv-headers mlir-22-tools
 
 ze_runtime=$RIG_HOME/level-zero-1.33.1-pocl-7.1
+ze_cpu=$RIG_HOME/intel-opencl-2026.2.1
 ze_headers=$RIG_HOME/level-zero-headers
 ze_intel=$RIG_HOME/level-zero-intel
 once "$ze_runtime" conda_packages "$ze_runtime" level-zero=1.33.1 pocl-cpu=7.1
+once "$ze_cpu" fetch_intel_cpu "$ze_cpu"
 once "$ze_headers" fetch_headers "$ze_headers"
 once "$ze_intel" fetch_intel_driver "$ze_intel"
 
@@ -59,7 +67,7 @@ ze_driver=$RIG_HOME/level-zero-driver-$(digest "$RIGS"/level_zero/driver/*)
 once "$ze_driver" build_driver "$ze_driver"
 
 export GPUABSTRACT_ZE_LOADER=$ze_driver/monitor.so
-export RIG_ZE_GUARDED_HEAP=$ze_driver/guarded_heap.so
+export RIG_ZE_GUARDED_HEAP=$ze_driver/guarded_heap.so RIG_ZE_INTEL_CPU=$ze_driver/intel_cpu.so
 export LD_LIBRARY_PATH=$ze_driver/libraries${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
 export ZE_ENABLE_ALT_DRIVERS=$ze_driver/driver.so RIG_ZE_OLD_DRIVER=$ze_driver/old_driver.so
 # ZE_ENABLE_HANDLE_LIFETIME refuses every append to an immediate list. The test driver does its job.

@@ -1,10 +1,10 @@
-# Run in an empty folder, with SOURCE (this folder), RUNTIME (the loader and PoCL) and HEADERS set.
+# Run in an empty folder, with SOURCE (this folder), RUNTIME (the loader and PoCL), INTEL_CPU and HEADERS set.
 VPATH = $(SOURCE)
 CXXFLAGS = -std=c++20 -O0 -Wall -fPIC -fvisibility=hidden -isystem $(HEADERS) -idirafter $(RUNTIME)/include
 LINK = $(CXX) -shared -pthread -o $@ $^ -Wl,-z,nodelete,-Bsymbolic,-rpath,$(RUNTIME)/lib
-PARTS = devices.o events.o faults.o lists.o memory.o modules.o pages.o pocl.o queue.o rig.o spirv.o
+PARTS = devices.o events.o faults.o lists.o memory.o modules.o opencl.o pages.o queue.o rig.o spirv.o
 
-all: driver.so old_driver.so monitor.so guarded_heap.so libraries
+all: driver.so old_driver.so monitor.so guarded_heap.so intel_cpu.so libraries
 
 driver.so: profile.o $(PARTS)
 	$(LINK) $(RUNTIME)/lib/libOpenCL.so.1
@@ -20,6 +20,9 @@ monitor.so: monitor.o
 
 guarded_heap.so: guarded_heap.o
 	$(CC) -shared -o $@ $^
+
+intel_cpu.so: intel_cpu.o
+	$(CC) -shared -o $@ $^ -Wl,-rpath,$(INTEL_CPU)/lib,--no-as-needed $(INTEL_CPU)/lib/libintelocl.so
 
 # For LD_LIBRARY_PATH. PoCL needs a newer C++ library than the system's, which numpy would load first.
 libraries:

@@ -6,7 +6,7 @@
 
 #include "rig.h"
 
-// A thread inherits its creator's name, which lets us mark the threads that PoCL starts.
+// A thread inherits its creator's name, which lets us mark the threads that OpenCL starts.
 static const char DEVICE_THREAD[] = "ze-rig-device";
 static struct sigaction earlier_actions[NSIG];
 

@@ -4,7 +4,7 @@
 
 #include "faults.h"
 #include "memory.h"
-#include "pocl.h"
+#include "opencl.h"
 
 namespace {
 
@@ -68,7 +68,7 @@ void create_module(ze_context_handle_t context, ze_device_handle_t device, const
     require(profile.modern || !module->spirv.uses_doubles, "this device has no doubles");
     {
         Unlocked unlocked;
-        module->program.emplace(module->spirv.words);
+        module->program.emplace(module->spirv);
     }
     log->text = module->program->log.c_str();
     if (!module->program->built) throw Status{ZE_RESULT_ERROR_MODULE_BUILD_FAILURE};

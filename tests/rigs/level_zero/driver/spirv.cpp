@@ -168,6 +168,8 @@ Spirv::Spirv(const uint8_t* binary, size_t size) : words(size / 4) {
         declared.note(instruction);
         if (op == OpCapability && operands[0] == CapabilityFloat64) {
             uses_doubles = true;
+        } else if (op == OpExecutionMode && operands[1] == ExecutionModeSubgroupSize) {
+            uses_sub_groups = true;
         } else if (op == OpEntryPoint) {
             entry_points[operands[1]] = &kernels[instruction.text(2)];
         } else if (op == OpExecutionMode && operands[1] == ExecutionModeLocalSize) {

@@ -30,5 +30,5 @@ struct Spirv {
     std::vector<uint32_t> words;
     std::map<std::string, KernelFacts> kernels;
     std::vector<Variable> variables;  // the exported ones
-    bool uses_doubles = false;
+    bool uses_doubles = false, uses_sub_groups = false;
 };

@@ -1,4 +1,5 @@
-// Builds and runs SPIR-V on the CPU, with PoCL. Nothing here needs the driver's lock.
+// Builds and runs SPIR-V on the CPU. Intel's runtime takes the modules that use sub-groups, which PoCL gets wrong
+// inside a branch. PoCL takes the others, since it keeps its builds. Nothing here needs the driver's lock.
 #pragma once
 
 #include <array>
@@ -19,7 +20,7 @@ struct Launch {
 
 class Program {
 public:
-    explicit Program(const std::vector<uint32_t>& spirv);
+    explicit Program(const Spirv& spirv);
     Program(const Program&) = delete;
     ~Program();
 
@@ -30,5 +31,6 @@ public:
     std::string log;
 
 private:
+    const struct OpenCL& runtime;
     struct _cl_program* program;
 };

@@ -1,7 +1,8 @@
-#include "pocl.h"
+#include "opencl.h"
 
 #define CL_TARGET_OPENCL_VERSION 300
-#include <CL/cl.h>
+#include <CL/cl_icd.h>
+#include <dlfcn.h>
 
 #include <cstring>
 #include <iostream>
@@ -10,28 +11,42 @@
 
 namespace {
 
-// A failure of PoCL is the rig's own, and fails the run like a complaint.
+// A failure of OpenCL is the rig's own, and fails the run like a complaint.
 bool succeeded(cl_int status, const char* what) {
-    if (status != CL_SUCCESS) std::cerr << "Warning: PoCL could not " << what << ": error " << status << "\n";
+    if (status != CL_SUCCESS) std::cerr << "Warning: OpenCL could not " << what << ": error " << status << "\n";
     return status == CL_SUCCESS;
 }
 
-// Started for the first module, because loading it takes longer than many tests do.
+}  // namespace
+
+// Started for its first module, because loading it takes longer than many tests do.
 struct OpenCL {
     cl_device_id device;
     cl_context context;
 
-    OpenCL() {
+    explicit OpenCL(decltype(clGetPlatformIDs)* find_platform) {
         DeviceThreads marked;
         cl_platform_id platform;
-        if (!succeeded(clGetPlatformIDs(1, &platform, nullptr), "start")) abort();
-        if (!succeeded(clGetDeviceIDs(platform, CL_DEVICE_TYPE_CPU, 1, &device, nullptr), "start")) abort();
-        context = clCreateContext(nullptr, 1, &device, nullptr, nullptr, nullptr);
+        if (!succeeded(find_platform(1, &platform, nullptr), "start")) abort();
+        auto& own = **reinterpret_cast<cl_icd_dispatch**>(platform);  // the loader knows only PoCL
+        if (!succeeded(own.clGetDeviceIDs(platform, CL_DEVICE_TYPE_CPU, 1, &device, nullptr), "start")) abort();
+        context = own.clCreateContext(nullptr, 1, &device, nullptr, nullptr, nullptr);
     }
 };
 
-const OpenCL& opencl() {
-    static const OpenCL started;
+namespace {
+
+const OpenCL& pocl() {
+    static const OpenCL started(clGetPlatformIDs);
+    return started;
+}
+
+const OpenCL& intel_cpu() {
+    static const OpenCL started([](cl_uint room, cl_platform_id* platforms, cl_uint* count) {
+        void* library = dlopen(getenv("RIG_ZE_INTEL_CPU"), RTLD_NOW | RTLD_DEEPBIND);
+        void* find = library ? dlsym(library, "clGetPlatformIDs") : nullptr;
+        return find ? reinterpret_cast<decltype(clGetPlatformIDs)*>(find)(room, platforms, count) : CL_INVALID_PLATFORM;
+    });
     return started;
 }
 
@@ -54,14 +69,16 @@ cl_int set_argument(cl_kernel kernel, cl_uint index, const Argument& argument) {
 
 }  // namespace
 
-Program::Program(const std::vector<uint32_t>& spirv) {
-    auto [device, context] = opencl();
-    program = clCreateProgramWithIL(context, spirv.data(), 4 * spirv.size(), nullptr);
+Program::Program(const Spirv& spirv) : runtime(spirv.uses_sub_groups ? intel_cpu() : pocl()) {
+    DeviceThreads marked;
+    auto [device, context] = runtime;
+    program = clCreateProgramWithIL(context, spirv.words.data(), 4 * spirv.words.size(), nullptr);
     if (!program) {
-        log = "PoCL could not read the SPIR-V";
+        log = "OpenCL could not read the SPIR-V";
         return;
     }
-    built = clBuildProgram(program, 1, &device, "-cl-std=CL3.0", nullptr, nullptr) == CL_SUCCESS;
+    const char* options = "-cl-std=CL3.0 -cl-fp32-correctly-rounded-divide-sqrt";
+    built = clBuildProgram(program, 1, &device, options, nullptr, nullptr) == CL_SUCCESS;
     catch_faults();  // LLVM has set its own handlers
     if (built) return;
     size_t size = 0;
@@ -77,13 +94,14 @@ Program::~Program() {
 size_t Program::static_shared_bytes(const std::string& name) const {
     cl_ulong size = 0;
     auto kernel = create_kernel(program, name);
-    clGetKernelWorkGroupInfo(kernel.get(), opencl().device, CL_KERNEL_LOCAL_MEM_SIZE, sizeof size, &size,
+    clGetKernelWorkGroupInfo(kernel.get(), runtime.device, CL_KERNEL_LOCAL_MEM_SIZE, sizeof size, &size,
                              nullptr);
     return size;
 }
 
 bool Program::run(const Launch& launch) const {
-    auto [device, context] = opencl();
+    DeviceThreads marked;  // Intel's runtime starts its threads as it needs them
+    auto [device, context] = runtime;
     auto kernel = create_kernel(program, launch.kernel);
     for (size_t i = 0; i < launch.arguments.size(); i++) {
         if (!succeeded(set_argument(kernel.get(), i, launch.arguments[i]), "set an argument")) return false;
