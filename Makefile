@@ -1,7 +1,7 @@
 # Every target does its own set-up, outside the checkout. PYTHON=python3.13 chooses the interpreter.
 BACKENDS := host cuda hip level-zero
 
-.PHONY: demo test lint $(BACKENDS:%=test-%) bench bench-host
+.PHONY: demo test lint $(BACKENDS:%=test-%) test-differential bench bench-host
 
 # On the backend that GPUABSTRACT_BACKEND names, or else the first GPU, or else the CPU.
 demo:
@@ -15,6 +15,12 @@ lint:
 
 $(BACKENDS:%=test-%): test-%:
 	tests/run $*
+
+# All the generated kernels, on each backend that needs no GPU. BACKEND=hip and KERNELS=100-199 choose.
+test-differential:
+	@cd tests; failed=0; for backend in $(or $(BACKEND),host hip level_zero); do \
+	    rigs/run $$backend python -m differential.sweep $(KERNELS) || failed=1; \
+	done; exit $$failed
 
 # In your own environment, which has an NVIDIA GPU, gpuabstract and the peers.
 bench: bench-host
