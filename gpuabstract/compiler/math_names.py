@@ -7,4 +7,12 @@ _STANDARD = (
 )
 
 # The header, a pattern for its names, and whether NVIDIA's compiler has them by itself.
-MATH_HEADERS = (("promotion", _STANDARD, False),)
+MATH_HEADERS = (
+    ("promotion", _STANDARD, False),
+    ("comparisons", r"fpclassify|is(normal|unordered|lessgreater|(greater|less)(equal)?)", False),
+    ("roots", r"(r?norm([34]d)?|rhypot|rcbrt)f?|__frsqrt_rn", True),
+    ("error_functions", r"(erfc?inv|erfcx|normcdf(inv)?)f?", True),
+    ("bessel", r"([jy][01n]|cyl_bessel_i[01])f?", True),
+    ("directed", r"__([fd](add|sub|mul|div|rcp|sqrt)|fmaf?(_ieee)?|\w+2(float|double))_r[zud]", True),
+    ("packed", r"__v[a-z]+[24]|__vi\w+_[su](32|16x2)(_relu)?|__dp4a|__dp2a_(lo|hi)", True),
+)

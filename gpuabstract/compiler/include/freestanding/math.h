@@ -2,7 +2,7 @@
 #pragma once
 
 #ifndef INFINITY
-#ifdef __clang__
+#ifndef __CUDACC_RTC__
 #define INFINITY __builtin_inff()
 #define NAN __builtin_nanf("")
 #else
@@ -29,4 +29,9 @@
 #define M_2_SQRTPI 1.1283791670955126
 #define M_SQRT2 1.4142135623730951
 #define M_SQRT1_2 (M_SQRT2 / 2)
+#endif
+
+#ifndef FP_ILOGB0
+#define FP_ILOGB0 (-0x7fffffff - 1)
+#define FP_ILOGBNAN FP_ILOGB0
 #endif

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "atomics.h"
+#include "cache_hints.h"
 #include "intrinsics.h"
 #include "math/nearest.h"
 #include "math/parts.h"

@@ -23,6 +23,19 @@ GPUABSTRACT_DEVICE_ unsigned long long __brevll(unsigned long long x) {
     return (unsigned long long)__brev(unsigned(x)) << 32 | __brev(unsigned(x >> 32));
 }
 
+GPUABSTRACT_INLINE_ unsigned short __nv_bswap16(unsigned short x) { return x << 8 | x >> 8; }
+GPUABSTRACT_INLINE_ unsigned __nv_bswap32(unsigned x) { return __builtin_bswap32(x); }
+GPUABSTRACT_INLINE_ unsigned long long __nv_bswap64(unsigned long long x) { return __builtin_bswap64(x); }
+
+// The place of the set bit that is number |offset| from `base`, counting up or down, or else ~0.
+GPUABSTRACT_DEVICE_ unsigned __fns(unsigned mask, unsigned base, int offset) {
+    if (offset == 0) return base < 32 && mask >> base & 1 ? base : ~0u;
+    int step = offset < 0 ? -1 : 1;
+    for (; base < 32; base += step)
+        if (mask >> base & 1 && (offset -= step) == 0) return base;
+    return ~0u;
+}
+
 GPUABSTRACT_DEVICE_ unsigned __byte_perm(unsigned low, unsigned high, unsigned selector) {
     unsigned long long bytes = (unsigned long long)high << 32 | low;
     unsigned result = 0;
@@ -78,5 +91,3 @@ GPUABSTRACT_DEVICE_ int __hadd(int a, int b) { return (a & b) + ((a ^ b) >> 1); 
 GPUABSTRACT_DEVICE_ int __rhadd(int a, int b) { return (a | b) - ((a ^ b) >> 1); }
 GPUABSTRACT_DEVICE_ unsigned __uhadd(unsigned a, unsigned b) { return (a & b) + ((a ^ b) >> 1); }
 GPUABSTRACT_DEVICE_ unsigned __urhadd(unsigned a, unsigned b) { return (a | b) - ((a ^ b) >> 1); }
-
-template <class T> GPUABSTRACT_DEVICE_ T __ldg(const T* address) { return *address; }

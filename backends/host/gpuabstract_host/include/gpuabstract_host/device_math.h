@@ -3,6 +3,10 @@
 
 extern "C" {
 #include <gpuabstract/math/primitives.h>
+
+#define GPUABSTRACT_HAS_BESSEL_
+__device__ double j0(double), j1(double), y0(double), y1(double);
+__device__ float j0f(float), j1f(float), y0f(float), y1f(float);
 }
 
 #include <gpuabstract/math/reals.h>
@@ -11,10 +15,10 @@ namespace gpuabstract {
 
 // g++ fuses across statements, but leaves an fma as it is, and can still vectorise it.
 #if defined(__FP_FAST_FMA) && !defined(__clang__)
-template <> inline float unfused_sum(float a, float b) { return fmaf(a, 1, b); }
-template <> inline double unfused_sum(double a, double b) { return fma(a, 1, b); }
-template <> inline float unfused_product(float a, float b) { return fmaf(a, b, -0.0f); }
-template <> inline double unfused_product(double a, double b) { return fma(a, b, -0.0); }
+template <> GPUABSTRACT_DEVICE_ float unfused_sum(float a, float b) { return fmaf(a, 1, b); }
+template <> GPUABSTRACT_DEVICE_ double unfused_sum(double a, double b) { return fma(a, 1, b); }
+template <> GPUABSTRACT_DEVICE_ float unfused_product(float a, float b) { return fmaf(a, b, -0.0f); }
+template <> GPUABSTRACT_DEVICE_ double unfused_product(double a, double b) { return fma(a, b, -0.0); }
 #else
 template <class Real> GPUABSTRACT_DEVICE_ Real unfused_sum(Real a, Real b) { return a + b; }
 template <class Real> GPUABSTRACT_DEVICE_ Real unfused_product(Real a, Real b) { return a * b; }
@@ -32,7 +36,7 @@ template <class Real> GPUABSTRACT_DEVICE_ Real larger_real(Real a, Real b) {
 }
 
 // sin(pi * x) for x in [-0.5, 0.5], with what the product loses put back.
-inline double sine_of_half_turns(double x) {
+__device__ inline double sine_of_half_turns(double x) {
     constexpr double pi = 0x1.921fb54442d18p1, rest_of_pi = 0x1.1a62633145c07p-53;
     double angle = pi * x, lost = fma(pi, x, -angle) + rest_of_pi * x;
     return sin(angle) + lost * (1 - 4 * x * x);
@@ -48,15 +52,22 @@ GPUABSTRACT_DEFINE_(float, f)
 GPUABSTRACT_DEFINE_(double, )
 #undef GPUABSTRACT_DEFINE_
 
+// glibc's own are less accurate than NVIDIA's.
+GPUABSTRACT_DEVICE_ double exp10(double x) { return pow(10, x); }
+GPUABSTRACT_DEVICE_ double cbrt(double x) {
+    double root = copysign(exp2(log2(fabs(x)) * (1.0 / 3)), x);
+    return root == x ? x : root - (root - x / (root * root)) * (1.0 / 3);
+}
+
 // The argument is reduced exactly, so that whole numbers give 0.
-inline double sinpi(double x) {
+__device__ inline double sinpi(double x) {
     double reduced = remainder(x, 2);
     if (fabs(reduced) > 0.5) reduced = copysign(1, reduced) - reduced;
     return reduced == 0 ? copysign(0, x) : gpuabstract::sine_of_half_turns(reduced);
 }
-inline double cospi(double x) { return gpuabstract::sine_of_half_turns(0.5 - fabs(remainder(x, 2))); }
-inline float sinpif(float x) { return sinpi(x); }
-inline float cospif(float x) { return cospi(x); }
+__device__ inline double cospi(double x) { return gpuabstract::sine_of_half_turns(0.5 - fabs(remainder(x, 2))); }
+__device__ inline float sinpif(float x) { return sinpi(x); }
+__device__ inline float cospif(float x) { return cospi(x); }
 
 #define GPUABSTRACT_FAST_(name) GPUABSTRACT_DEVICE_ float __##name##f(float x) { return name##f(x); }
 GPUABSTRACT_FAST_MATH_(GPUABSTRACT_FAST_)

@@ -20,6 +20,7 @@
 #include "device_math.h"  // first, since it gives the maths primitives their linkage
 
 #include <gpuabstract/builtins.h>
+#include <math.h>
 
 #include "atomics.h"
 #include "entry.h"

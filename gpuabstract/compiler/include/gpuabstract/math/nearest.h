@@ -30,3 +30,4 @@ GPUABSTRACT_NEAREST_(__d, double, )
 #undef GPUABSTRACT_ROUND_
 
 GPUABSTRACT_DEVICE_ float __double2float_rn(double x) { return float(x); }
+GPUABSTRACT_DEVICE_ float __fmaf_ieee_rn(float a, float b, float c) { return fmaf(a, b, c); }

@@ -51,3 +51,13 @@ GPUABSTRACT_PARTS_(double, )
 
 GPUABSTRACT_DEVICE_ float nanf(const char*) { return gpuabstract::Format<float>::nan; }
 GPUABSTRACT_DEVICE_ double nan(const char*) { return gpuabstract::Format<double>::nan; }
+
+// The C library's inner names, which CUDA has too.
+#define GPUABSTRACT_CLASSIFY_(Real, f)                                      \
+    GPUABSTRACT_DEVICE_ int __isnan##f(Real x) { return isnan(x); }         \
+    GPUABSTRACT_DEVICE_ int __isinf##f(Real x) { return isinf(x); }         \
+    GPUABSTRACT_DEVICE_ int __finite##f(Real x) { return isfinite(x); }     \
+    GPUABSTRACT_DEVICE_ int __signbit##f(Real x) { return signbit(x); }
+GPUABSTRACT_CLASSIFY_(float, f)
+GPUABSTRACT_CLASSIFY_(double, )
+#undef GPUABSTRACT_CLASSIFY_

@@ -15,6 +15,8 @@
 #define GPUABSTRACT_EXACT_MATH_(each) each(sqrt) each(fabs) each(ceil) each(floor) each(trunc) each(round) each(rint)
 // Older C libraries lack these.
 #define GPUABSTRACT_EXTRA_MATH_(each) each(rsqrt) each(sinpi) each(cospi)
+// These are optional: see bessel.h.
+#define GPUABSTRACT_BESSEL_MATH_(each) each(j0) each(j1) each(y0) each(y1)
 // `sin` stands for __sinf, which may trade accuracy for speed.
 #define GPUABSTRACT_FAST_MATH_(each) \
     each(sin) each(cos) each(tan) each(exp) each(exp2) each(exp10) each(log) each(log2) each(log10)

@@ -58,6 +58,11 @@ GPUABSTRACT_DEVICE_ double remquo(X_ x_, Y_ y_, int* quotient_) {
     return ::remquo(double(x_), double(y_), quotient_);
 }
 
+template <class X_, class Y_, class Z_>
+GPUABSTRACT_DEVICE_ auto hypot(X_ x_, Y_ y_, Z_ z_) -> decltype(::hypot(::hypot(x_, y_), z_)) {
+    return ::hypot(::hypot(x_, y_), z_);
+}
+
 #undef GPUABSTRACT_FIRST_
 #undef GPUABSTRACT_FOUR_
 #undef GPUABSTRACT_REAL_

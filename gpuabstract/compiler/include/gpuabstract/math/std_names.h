@@ -1,6 +1,7 @@
 // The maths functions that are in namespace std too.
 #pragma once
 
+#include "comparisons.h"
 #include "promotion.h"
 
 namespace std {
@@ -16,6 +17,7 @@ GPUABSTRACT_FOUR_(fmin, fmax, fdim, fma) GPUABSTRACT_FOUR_(lrint, llrint, lround
 GPUABSTRACT_FOUR_(ilogb, ldexp, scalbn, scalbln) GPUABSTRACT_FOUR_(frexp, modf, remquo, nan)
 #undef GPUABSTRACT_FOUR_
 
-using ::abs, ::labs, ::llabs, ::isnan, ::isinf, ::isfinite, ::signbit;
+using ::abs, ::labs, ::llabs, ::isnan, ::isinf, ::isfinite, ::signbit, ::isnormal, ::fpclassify;
+using ::isgreater, ::isgreaterequal, ::isless, ::islessequal, ::islessgreater, ::isunordered;
 
 }  // namespace std
