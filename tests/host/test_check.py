@@ -25,7 +25,6 @@ def run_checked(run_program):
         ("write_static_shared", 64, "outside its shared memory"),
         ("write_static_shared", -1, "outside its shared memory"),
         ("write_dynamic_shared", 10, "outside its shared memory"),
-        ("skip_barrier", 1, "ended without reaching the barrier on line 47"),
         ("split_barrier", 1, "barrier on line 52, and others at the one on line 54"),
         ("skip_shuffle", 1, "does not reach a warp operation"),
     ],
@@ -43,6 +42,7 @@ def test_a_bug_names_the_kernel_the_block_and_the_thread(run_checked, kernel, nu
         ("clear_bytes", 400, "0 0"),
         ("write_static_shared", 37, "1 1"),
         ("write_dynamic_shared", 9, "-1 -1"),
+        ("skip_barrier", 1, "-1 -1"),
         ("split_barrier", 0, "-1 -1"),
         ("skip_shuffle", 0, "1 1"),
     ],
@@ -53,3 +53,8 @@ def test_what_is_just_within_the_rules_runs_and_new_memory_is_poisoned(run_check
 
 def test_shared_memory_is_poisoned(run_checked):
     assert run_checked("read_unset_shared", 0) == "-2 -1\n"
+
+
+@pytest.mark.parametrize("kernel", ["write_volatile_at", "write_at", "add_at"])
+def test_a_source_with_volatile_accesses_is_checked_too(run_checked, kernel):
+    assert f"{CULPRIT}: it writes" in run_checked(kernel, 100, "-DIN_STEP")

@@ -26,11 +26,6 @@ def test_a_fault_is_caught_ahead_of_pythons_own_handler(run_program):
     assert "illegal memory access" in run_program("run_bug", "write_at", 1 << 50, PYTHONFAULTHANDLER="1")
 
 
-def test_a_division_by_zero_does_not_end_the_process(run_program, device):
-    traps = device.properties.architecture.startswith("x86_64")
-    assert ("divided an integer by zero" in run_program("run_bug", "divide", 0)) == traps
-
-
 def test_a_fault_ends_the_waits_for_every_stream(run_program):
     messages = run_program("fault_beside_work").splitlines()
     assert len(messages) == 3

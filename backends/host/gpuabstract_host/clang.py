@@ -1,11 +1,20 @@
 """Compiles translated source to assembly with clang++."""
 
+import functools
 import re
 from collections.abc import Iterator
+from pathlib import Path
 
+from gpuabstract_host import passes
 from gpuabstract_host.host_code import Declaration
+from gpuabstract_host.source import Assembly, Unit
+from gpuabstract_host.toolchain import CHECK_SETTINGS, Target
 
-MARK = "no_profile_instrument_function"  # changes no code, and shows in the IR
+_MARK = "no_profile_instrument_function"  # shows in the IR
+_QUIET = ("-Qunused-arguments", "-Wno-ignored-attributes", "-Wno-pass-failed")
+_AS_ON_A_GPU = ("-fno-strict-return", "-fno-c++-static-destructors")
+# Code is neither moved nor copied, so its addresses have the order of the source.
+_IN_ORDER = ("disable-block-placement", "disable-tail-duplicate", "disable-branch-fold")
 
 _NAME = r'@"?([\w$.]+)"?'
 _FUNCTION = re.compile(
@@ -17,7 +26,31 @@ _NEEDS_NO_MARK = re.compile(r"llvm\.|__c|__tls|_GLOBAL__|_Z(?:T|n[wa]|d[la])|.*(
 _MAY_BE_IMPLICIT = re.compile(r"_Z.*(?:CI?[12]|D[012]|aS)[EI\d]")
 
 
-def declarations(ir: str) -> Iterator[Declaration]:
+def tuning(target: Target, in_step: bool) -> list[str]:
+    settings = [*_IN_ORDER * in_step, *CHECK_SETTINGS * target.checked]
+    flags = [*_QUIET, *_AS_ON_A_GPU, *(word for setting in settings for word in ("-mllvm", f"-{setting}"))]
+    flags += ["-fno-optimize-sibling-calls", "-Xclang", "-disable-lifetime-markers"] * in_step
+    if target.checked:
+        return [*flags, "-O1", "-fsanitize=kernel-address"]
+    return [*flags, "-O3", "-fno-tree-slp-vectorize"]
+
+
+def compile(target: Target, unit: Unit, folder: Path) -> Assembly:
+    run = functools.partial(target.run, "-S", "-o", "-", *unit.flags)
+    unoptimised = "-emit-llvm", "-Xclang", "-disable-llvm-passes"
+    ir, log = run(*unoptimised, "-x", "c++-cpp-output", "-", text=unit.translated(_MARK))
+    declarations = list(_declarations(ir))
+    ir = re.sub(r"(?m)^(attributes #.*) noprofile\b", r"\1", ir)  # the mark would hinder inlining
+    ir = passes.guard_divisions(passes.saturate_conversions(ir))
+    if unit.in_step:
+        ir = passes.step_at_volatile_accesses(ir)
+    elif not target.checked:
+        # clang finds too late that the indices can stay in registers, and vectorises only in a second run.
+        ir = run("-emit-llvm", "-fno-vectorize", "-x", "ir", "-", text=ir)[0]
+    return Assembly(run("-x", "ir", "-", text=ir)[0], unit.log + log, declarations)
+
+
+def _declarations(ir: str) -> Iterator[Declaration]:
     """Reads IR that no pass has changed."""
     marked = set(re.findall(r"^attributes (#\d+) = .*\bnoprofile\b", ir, re.MULTILINE))
     variables = dict(_VARIABLE.findall(ir))

@@ -1,17 +1,142 @@
 """Compiles translated source to assembly with g++."""
 
+import itertools
 import re
 from collections.abc import Iterator
+from pathlib import Path
 
+from gpuabstract.errors import CompileError
+from gpuabstract_host import division
+from gpuabstract_host.conversions import Edit, Editor, Line
 from gpuabstract_host.host_code import Declaration
+from gpuabstract_host.source import Assembly, Unit
+from gpuabstract_host.toolchain import CHECK_SETTINGS, Target, describe
 
-MARK = "no_reorder"  # changes no code, and shows in the dump of the call graph
+_MARK = "no_reorder"  # changes no code, and shows in the dump of the call graph
+_PREPROCESSED = ("-x", "c++-cpp-output", "-")
+_ALWAYS = (
+    *("-fno-extern-tls-init", "-fno-gnu-unique", "-fno-use-cxa-atexit"),
+    "-fno-isolate-erroneous-paths-dereference",  # it would make a trap of a division by zero
+    # Left as two branches, `x < width && y < height` can be moved out of the loop over threads.
+    "--param=logical-op-non-short-circuit=0",
+)
+# Code is neither moved, copied nor merged, so its addresses have the order of the source.
+_IN_ORDER = (
+    *("-fno-reorder-blocks", "-fno-reorder-blocks-and-partition", "-fno-thread-jumps", "-fno-tree-ch"),
+    *("-fno-crossjumping", "-fno-tree-tail-merge", "-fno-optimize-sibling-calls"),
+)
+_TRACE_VOLATILE = (
+    *(
+        "-fsanitize=thread",
+        "--param=tsan-distinguish-volatile=1",
+        "--param=tsan-instrument-func-entry-exit=0",
+    ),
+)
+_FIRST_TO_TRACE_VOLATILE = 11
+# With these, a function that lacks its `return` still returns, as on a GPU.
+_ALWAYS_RETURN = ("-fsanitize=unreachable", "-fsanitize-undefined-trap-on-error")
+_INEXACT = "for NaN or a value out of range, this conversion gives the CPU's result: write it as a cast"
 
+_TRACE = re.compile(r"^(\s+(?:call|bl)\s+)__tsan_(volatile_)?(?:unaligned_)?(\w+)(.*)", re.MULTILINE)
+_CONVERSION = re.compile(r"\[([^\[\n]*):(\d+):\d+[^\]\n]*\] gimple_assign <fix_trunc_expr")
+_IMPLICIT_CONVERSION = re.compile(
+    r"^<stdin>:(\d+):(\d+): warning: .* to '(?!float'|double')[^']*'(?! \{aka '(?:float|double)')", re.M
+)
 _NODE = re.compile(r"^(\S.*?)/(\d+) \((.*)\)(?: @\w+)?\n((?: .*\n)+)", re.MULTILINE)
 _INITIALISER = re.compile(r"_GLOBAL__sub_I|_Z41__static_initialization")
 
 
-def declarations(dump: str) -> Iterator[Declaration]:
+def tuning(target: Target, in_step: bool) -> list[str]:
+    if in_step:
+        if describe(target).gcc_version < _FIRST_TO_TRACE_VOLATILE:
+            raise CompileError(
+                f"keeping a warp in step for `volatile` or __activemask needs g++ {_FIRST_TO_TRACE_VOLATILE} "
+                "or later, or clang++: set GPUABSTRACT_CXX"
+            )
+        return [*_ALWAYS, "-O1" if target.checked else "-O2", *_IN_ORDER, *_TRACE_VOLATILE]
+    if target.checked:
+        return [*_ALWAYS, "-O1", "-fsanitize=kernel-address", *(f"--param={item}" for item in CHECK_SETTINGS)]
+    # One vector store to threadIdx makes g++ think that pointers may reach it, and then it vectorises
+    # no loop over threads. Such stores also slow a switch of fibers.
+    return [*_ALWAYS, "-O3", "-fno-tree-slp-vectorize"]
+
+
+def compile(target: Target, unit: Unit, folder: Path) -> Assembly:
+    text = unit.translated(_MARK)
+    first, conversions = _run(target, unit, folder, text)
+    if "return-type]" in first.log:
+        unit = unit._replace(flags=[*unit.flags, *_ALWAYS_RETURN])
+        first, conversions = _run(target, unit, folder, text)
+    assembly, log = first.text, unit.log + first.log
+    if conversions:
+        assembly, conversions = _with_exact_conversions(target, unit, folder, text, assembly, conversions)
+    for file, line in sorted(conversions):
+        log += f"{file}:{line}: warning: {_INEXACT}\n"
+    if unit.in_step:
+        assembly = _TRACE.sub(lambda call: _redirected(call, target.checked), assembly)
+    return Assembly(division.guard(assembly), log, first.declarations)
+
+
+def _run(target: Target, unit: Unit, folder: Path, text: str) -> tuple[Assembly, set[Line]]:
+    """Also gives the user's lines that convert a real to an integer."""
+    symbols, statements = folder / "symbols", folder / "statements"
+    for dump in (symbols, statements):
+        dump.write_text("")
+    dumps = f"-fdump-ipa-cgraph={symbols}", f"-fdump-tree-gimple-raw-lineno={statements}"
+    assembly, log = target.run("-S", "-o", "-", *unit.flags, *dumps, *_PREPROCESSED, text=text)
+    found = _CONVERSION.findall(statements.read_text(encoding="utf-8", errors="surrogateescape"))
+    lines = {(file, int(line)) for file, line in found if not file.startswith(unit.library)}
+    return Assembly(assembly, log, list(_declarations(symbols.read_text(errors="replace")))), lines
+
+
+def _with_exact_conversions(
+    target: Target, unit: Unit, folder: Path, text: str, assembly: str, lines: set[Line]
+) -> tuple[str, set[Line]]:
+    """The assembly, and the lines whose conversions are still the CPU's."""
+    editor = Editor(text)
+    made: set[Edit] = set()
+    for find in (editor.casts, lambda _: _implicit_conversions(target, unit, editor)):
+        edits = find(lines) if lines else set()
+        while edits:
+            try:
+                result, lines = _run(target, unit, folder, editor.apply(made | edits))
+            except CompileError as error:
+                blamed = {(file, int(line)) for file, line in re.findall(r"(?m)^(.*?):(\d+):", error.log)}
+                kept = {edit for edit in edits if edit.line not in blamed}
+                edits = kept if kept != edits else set()
+            else:
+                assembly, made, edits = result.text, made | edits, set()
+    return assembly, lines
+
+
+def _implicit_conversions(target: Target, unit: Unit, editor: Editor) -> set[Edit]:
+    # With one byte for each character, a column is a position.
+    text = editor.in_short_rows().encode("ascii", "replace").decode().replace("\t", " ")
+    quiet = "-fno-diagnostics-show-caret", "-Wno-error"
+    try:
+        log = target.run(
+            "-fsyntax-only", *unit.flags, "-Wfloat-conversion", *quiet, *_PREPROCESSED, text=text
+        )[1]
+    except CompileError as error:
+        log = error.log
+    rows = [0, *itertools.accumulate(len(row) + 1 for row in text.split("\n"))]
+    places = _IMPLICIT_CONVERSION.findall(log)
+    edits = (editor.implicit(rows[int(row) - 1] + int(column) - 1) for row, column in places)
+    return {edit for edit in edits if not edit.line[0].startswith(unit.library)}
+
+
+def _redirected(call: re.Match[str], checked: bool) -> str:
+    """A call to the thread sanitizer, sent to steps.h or access_checks.h, or dropped."""
+    instruction, is_volatile, name, rest = call.groups()
+    if is_volatile:
+        return f"{instruction}gpuabstract_host_{name}{rest}"
+    if checked and name.startswith(("read", "write")):
+        name = name.replace("read", "load").replace("write", "store").replace("_range", "N")
+        return f"{instruction}__asan_{name}_noabort{rest}"
+    return call[0] if name.startswith("atomic") else ""
+
+
+def _declarations(dump: str) -> Iterator[Declaration]:
     """Reads -fdump-ipa-cgraph. Its first table has everything, and only later ones have every symbol."""
     symbols = {number: symbol for symbol, number, _, _ in _NODE.findall(dump) if " " not in symbol}
     first_table = dump.partition("Initial Symbol table:")[2].partition("\nRemoving unused symbols")[0]
@@ -21,7 +146,7 @@ def declarations(dump: str) -> Iterator[Declaration]:
         is_function = flags[0] == "function"
         if number not in symbols and not (is_function and "definition" in flags):
             continue  # nothing uses it
-        is_exempt = any(flag in (MARK, "artificial", "read-only") or flag[:4] == "tls-" for flag in flags)
+        is_exempt = any(flag in (_MARK, "artificial", "read-only") or flag[:4] == "tls-" for flag in flags)
         calls, uses = (
             [symbols[found] for found in re.findall(r"/(\d+)\b", fields.get(field, "")) if found in symbols]
             for field in ("Calls", "References")

@@ -12,6 +12,7 @@ from gpuabstract.errors import CompileError
 
 _OURS = re.compile(r"_ZZ?N[KVRO]*11gpuabstract|__cxa_|__dynamic_cast")
 _LOCAL_OR_THE_COMPILERS = re.compile(r"_Z[ZTG]")
+PTX = "gpuabstract_ptx"  # source.py leaves this, and the place, instead of the user's assembly
 
 
 class Declaration(NamedTuple):
@@ -46,3 +47,8 @@ def refuse(declarations: Sequence[Declaration], kernels: Collection[str], runs_a
     if problems:
         first, *others = dict.fromkeys(problems)
         raise CompileError(first, "\n".join(others))
+
+
+def refuse_ptx(assembly: str) -> None:
+    if found := re.search(rf"{PTX} (.*)", assembly):
+        raise CompileError(f"{found[1]}: inline PTX runs only on NVIDIA GPUs")

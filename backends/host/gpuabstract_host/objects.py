@@ -55,8 +55,8 @@ class ObjectFile:
         return [symbol.name for symbol in self._functions.values() if self._bound(symbol.name)]
 
     def runs_at_load(self) -> bool:
-        """Whether an initialiser is left. The compiler has removed calls of empty constructors."""
-        return ".init_array" in self._by_name
+        """Whether an initialiser is left. The compiler has removed empty constructors and destructors."""
+        return ".init_array" in self._by_name or ".fini_array" in self._by_name
 
     def kernel(self, row: int) -> Kernel:
         # The kernel's address is the row's last member.
@@ -70,6 +70,10 @@ class ObjectFile:
         hidden = re.compile(r"_Z[ZTG]|_ZN11gpuabstract|gpuabstract_|.*\.")
         found = (s for s in self._defined.values() if s.type == elf.OBJECT and not hidden.match(s.name))
         return [(symbol.name, symbol.size) for symbol in found]
+
+    def plain_names(self) -> list[str]:
+        """The user's symbols that are spelled as the C library's are."""
+        return [name for name in self._defined if not name.startswith(("_Z", "gpuabstract_", "."))]
 
     def extern_shared(self) -> list[str]:
         return [symbol.name for symbol in self._symbols if _is_shared(symbol) and not symbol.section]

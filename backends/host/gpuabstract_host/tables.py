@@ -1,6 +1,7 @@
 """Writes the tables of abi.h, as assembly that follows the compiler's own and so can name its statics."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Collection, Iterable, Sequence
 
 from gpuabstract_host import abi
 from gpuabstract_host.objects import DYNAMIC_SHARED, ROW, Kernel, Local
@@ -11,9 +12,15 @@ _CHECK_GAP = 64 << 10  # as in prelude.h
 def rows(addresses: Sequence[str]) -> str:
     """C++ that makes the code to run each kernel."""
     return "".join(
-        f'extern "C" __attribute__((used)) const auto {ROW}{index} = gpuabstract::row_of<{address}>();\n'
+        f'extern "C" __attribute__((__used__)) const auto {ROW}{index} = gpuabstract_host_row<{address}>();\n'
         for index, address in enumerate(addresses)
     )
+
+
+def keep_names_local(assembly: str, names: Collection[str]) -> str:
+    """So that a kernel named `mmap` is not the one that the runtime calls."""
+    exported = re.compile(r"^\s*\.(?:globl|global|weak)\s+(\w+)\b.*", re.MULTILINE)
+    return exported.sub(lambda match: "" if match[1] in names else match[0], assembly)
 
 
 def module(kernels: Sequence[Kernel], variables: Sequence[tuple[str, int]]) -> str:

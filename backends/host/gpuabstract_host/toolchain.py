@@ -1,12 +1,18 @@
-"""Finds the system's C++ compiler."""
+"""Finds the system's C++ compiler, and runs it."""
 
+import functools
 import glob
 import os
+import re
 import shlex
 import shutil
+import subprocess
+from pathlib import Path
+from typing import NamedTuple
 
 from gpuabstract import settings
-from gpuabstract.errors import NotConfiguredError
+from gpuabstract.errors import CompileError, NotConfiguredError
+from gpuabstract_host import architectures
 
 CXX: settings.Setting[list[str]] = settings.Setting(
     "CXX", shlex.split, [], "the host backend's C++ compiler; by default $CXX, else g++ or clang++ on PATH"
@@ -16,6 +22,12 @@ _ADVICE = (
     "Install g++ or clang++ (`apt install g++`, `dnf install gcc-c++` or `conda install cxx-compiler`), "
     f"or set {CXX.variable} to its path"
 )
+_LANGUAGE = (
+    *("-std=c++17", "-fPIC", "-fno-exceptions", "-fno-strict-aliasing", "-fno-stack-protector"),
+    *("-fvisibility=hidden", "-ftls-model=local-dynamic", "-fcf-protection=none", "-U_FORTIFY_SOURCE"),
+)
+# The address sanitizer only inserts calls, which access_checks.h answers.
+CHECK_SETTINGS = ("asan-instrumentation-with-call-threshold=0", "asan-stack=0", "asan-globals=0")
 
 
 def find_compiler() -> tuple[str, ...]:
@@ -35,3 +47,56 @@ def find_compiler() -> tuple[str, ...]:
                 newest = max(paths, key=lambda path: (len(path), path))
                 return (os.path.abspath(newest),)
     raise NotConfiguredError(f"the host backend found no C++ compiler on PATH. {_ADVICE}")
+
+
+class Target(NamedTuple):
+    """What a source and the runtime that is linked to it must agree on."""
+
+    command: tuple[str, ...]
+    architecture: str
+    checked: bool
+    warp_define: tuple[str, ...]
+
+    def flags(self) -> list[str]:
+        defines = [
+            f"-D{define}" for define in (f"GPUABSTRACT_HOST_CHECKED={self.checked:d}", *self.warp_define)
+        ]
+        return [*_LANGUAGE, *architectures.options(self.architecture), *defines]
+
+    def run(self, *arguments: str, folder: Path | None = None, text: str = "") -> tuple[str, str]:
+        """The compiler's output and its messages."""
+        try:
+            result = subprocess.run(
+                [*self.command, *arguments],
+                input=text,
+                capture_output=True,
+                encoding="utf-8",
+                errors="surrogateescape",
+                cwd=folder,
+                env={**os.environ, "LC_ALL": "C"},
+            )
+        except OSError as error:
+            raise NotConfiguredError(f"the C++ compiler did not start: {error}") from None
+        log = result.stderr.encode(errors="replace").decode()
+        if result.returncode:
+            raise CompileError(f"{Path(self.command[0]).name} could not compile the source", log)
+        return result.stdout, log
+
+
+class Description(NamedTuple):
+    family: str  # of the CPUs that it builds for
+    is_clang: bool
+    gcc_version: int
+
+
+@functools.cache
+def describe(target: Target) -> Description:
+    try:
+        macros, _ = target.run("-dM", "-E", "-x", "c++", "-")
+    except CompileError as error:
+        raise NotConfiguredError(
+            f"{target.command[0]} is not a working g++ or clang++: {error.log}"
+        ) from None
+    family = next((name for name in architectures.KNOWN if f" __{name}__ " in macros), "another CPU")
+    version = re.search(r" __GNUC__ (\d+)", macros)
+    return Description(family, " __clang__ " in macros, int(version[1]) if version else 0)

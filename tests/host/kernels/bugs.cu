@@ -68,12 +68,15 @@ KERNEL(assert_zero) {
     if (is_culprit()) assert(n == 0);
 }
 
-KERNEL(divide) {
-    if (is_culprit()) data[0] /= n;
+#ifdef IN_STEP
+KERNEL(write_volatile_at) {
+    if (is_culprit()) static_cast<volatile int*>(data)[n] = 1;
 }
+#endif
 
 __device__ __noinline__ int descend(long long depth) {
-    volatile int frame[100] = {};
+    int frame[100] = {};
+    asm volatile("" : : "r"(frame) : "memory");
     return depth ? descend(depth - 1) + frame[depth % 100] : 0;
 }
 

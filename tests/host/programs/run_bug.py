@@ -9,7 +9,7 @@ import gpuabstract as gpu
 
 name, number = sys.argv[1], int(sys.argv[2])
 device = gpu.device()
-kernel = device.compile(Path(__file__).parents[1] / "kernels/bugs.cu").kernel(name)
+kernel = device.compile(Path(__file__).parents[1] / "kernels/bugs.cu", options=sys.argv[3:]).kernel(name)
 stream = device.stream()
 data = stream.empty(100, np.int32)
 try:

@@ -3,26 +3,26 @@
 
 #include "threads.h"
 
+// g++'s thread sanitizer (steps.h) would turn these into calls of its library.
+#if GPUABSTRACT_HOST_IN_STEP
+#define GPUABSTRACT_UNTRACED_ __device__ inline __attribute__((noinline, no_sanitize_thread))
+#else
+#define GPUABSTRACT_UNTRACED_ GPUABSTRACT_DEVICE_
+#endif
+
 namespace gpuabstract {
 
-// An atomic that changed nothing may be a turn of a spin loop, so every so often others get to run.
-GPUABSTRACT_DEVICE_ void note_idle_poll() {
-    if (++block_.idle_polls % 4096 == 0) yield();
+template <class T> GPUABSTRACT_UNTRACED_ T swap_if_equal(T* address, T expected, T value) {
+    if constexpr (is_checked && is_in_step) check_access(address, sizeof(T), "writes");
+    __atomic_compare_exchange_n(address, &expected, value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+    return expected;
 }
 
-template <Scope, class T> GPUABSTRACT_DEVICE_ T compare_and_swap(T* address, T expected, T value) {
-    T old = expected;
-    __atomic_compare_exchange_n(address, &old, value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
-    if (old != expected || old == value) note_idle_poll();
-    return old;
-}
-
-template <Atomic operation, Scope, class T> GPUABSTRACT_DEVICE_ T atomic(T* address, T value) {
+template <Atomic operation, class T> GPUABSTRACT_UNTRACED_ T update(T* address, T value) {
+    if constexpr (is_checked && is_in_step) check_access(address, sizeof(T), "writes");
     constexpr bool is_real = T(0.5) != 0;
     if constexpr (operation == Atomic::exchange) {
-        T old = __atomic_exchange_n(address, value, __ATOMIC_RELAXED);
-        if (old == value) note_idle_poll();
-        return old;
+        return __atomic_exchange_n(address, value, __ATOMIC_RELAXED);
     } else if constexpr (is_real || operation == Atomic::minimum || operation == Atomic::maximum) {
         T old, updated;
         __atomic_load(address, &old, __ATOMIC_RELAXED);
@@ -30,7 +30,6 @@ template <Atomic operation, Scope, class T> GPUABSTRACT_DEVICE_ T atomic(T* addr
         while (!__atomic_compare_exchange(address, &old, &updated, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED));
         return old;
     } else {
-        if (value == 0) note_idle_poll();
         if (operation == Atomic::add) return __atomic_fetch_add(address, value, __ATOMIC_RELAXED);
         if (operation == Atomic::bit_and) return __atomic_fetch_and(address, value, __ATOMIC_RELAXED);
         if (operation == Atomic::bit_or) return __atomic_fetch_or(address, value, __ATOMIC_RELAXED);
@@ -38,8 +37,25 @@ template <Atomic operation, Scope, class T> GPUABSTRACT_DEVICE_ T atomic(T* addr
     }
 }
 
+GPUABSTRACT_UNTRACED_ void order_memory() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
+
+template <Scope, class T> GPUABSTRACT_DEVICE_ T compare_and_swap(T* address, T expected, T value) {
+    const T old = gpuabstract::swap_if_equal(address, expected, value);
+    poll(old != expected || old == value);
+    return old;
+}
+
+template <Atomic operation, Scope, class T> GPUABSTRACT_DEVICE_ T atomic(T* address, T value) {
+    const T old = gpuabstract::update<operation>(address, value);
+    poll(operation == Atomic::exchange ? old == value : value == 0);
+    return old;
+}
+
+// A fence makes the compiler read memory again, so a spin loop may have nothing else.
 template <Scope scope> GPUABSTRACT_DEVICE_ void fence() {
-    scope == Scope::block ? __atomic_signal_fence(__ATOMIC_SEQ_CST) : __atomic_thread_fence(__ATOMIC_SEQ_CST);
+    if (scope != Scope::block) order_memory();
+    asm volatile("" ::: "memory");
+    poll(true);
 }
 
 }  // namespace gpuabstract

@@ -19,21 +19,26 @@ constexpr u64 all_lanes = ~0ul >> (64 - warp_size);
 constexpr bool is_checked = GPUABSTRACT_HOST_CHECKED;
 static_assert(warp_size == 32 || warp_size == 64);
 
+// Lanes that are ahead wait for the rest of their warp, but not for ever: it may be spinning on them.
+constexpr u32 patience = 1 << 18;
+
 // A thread that waits for lanes of its warp.
 struct Lane {
-    Context context;  // its tag is the source line
-    u64 mask;         // the lanes that it waits for; 0 for whichever are at the same line
+    Context context;  // its tag is its place in the kernel
+    u64 mask;         // the lanes that it waits for; 0 for whichever are at the same place
     u64 offer;
 };
 
 struct Warps {
     u64 waiting[max_threads / warp_size];
     u64 exited[max_threads / warp_size];
+    u32 impatience[max_threads / warp_size];  // grows faster with each sign of spinning
     Lane lanes[max_threads];
     // By thread, from its latest meeting. These stay as they are until all who met have run on.
     u64 met[max_threads];
     u64 ballot[max_threads];  // the lanes that offered something other than 0
     u64 offered[max_threads];
+    u64 recent_addresses[max_threads][2];  // of volatile accesses
 };
 
 struct Block {
@@ -41,7 +46,9 @@ struct Block {
     Context* arrived;  // the free end of the queue at the barrier
     u32 votes;         // at the coming barrier
     u32 tally;         // of the latest barrier
-    u32 idle_polls;
+    u32 steps;
+    u32 polls;
+    u32 poller;  // 1 + the rank of the thread that last filled `polls`
     bool must_meet_grid;
     Warps* warps;
     const abi::Launch* launch;
@@ -60,6 +67,7 @@ void begin_blocks(const abi::Launch*, abi::Worker*, FiberEntry run_thread);
 // The loop's thread has ended: returns when the fibers have, too.
 void finish_fibers();
 void poison_shared_memory();
+void check_access(const void* address, u64 size, const char* verb);
 void give_up_core();
 u64 nanoseconds_now();
 // Returns when every block of a cooperative launch has called it.

@@ -18,6 +18,10 @@ inline void locate(abi::Position* position) {
 // Takes the arguments of __launch_bounds__, of which only the first means anything here.
 template <class... T> constexpr u32 launch_bound(u32 threads, T...) { return threads; }
 
+// For `alignas` among specifiers, where C++ does not take it.
+template <size_t bytes> constexpr size_t alignment() { return bytes; }
+template <class T> constexpr size_t alignment() { return alignof(T); }
+
 // An argument in a local variable, which no store of the kernel can change.
 template <class T> struct Argument {
     union { T value; };
@@ -63,24 +67,34 @@ template <auto kernel, class... T> struct Entry {
         }
     }
 
+    // The kernel as a function that the compiler cannot look into.
+    static GPUABSTRACT_HOT_ auto opaque_kernel() {
+        auto pointer = kernel;
+        asm("" : "+r"(pointer));
+        return pointer;
+    }
+
     static void run_row_plainly(u32 first, u32 end, const T&... arguments) {
-        auto volatile opaque_kernel = kernel;
         for (u32 x = first; x < end; ++x) {
             blockIdx.x = x;
             if (is_checked) poison_shared_memory();
-            loop(0, blockDim.x, blockDim.y, blockDim.z, [&] { opaque_kernel(arguments...); });
+            loop(0, blockDim.x, blockDim.y, blockDim.z, [&] { opaque_kernel()(arguments...); });
         }
     }
 
     template <u32... i> static void run_row(Indices<i...>, u32 first, u32 end, void* const* arguments) {
-        if constexpr (!is_checked) {
+        if constexpr (!is_checked && !is_in_step) {
             if (end <= small_index) return run_row(first, end, Argument<T>(arguments[i]).value...);
         }
         run_row_plainly(first, end, Argument<T>(arguments[i]).value...);
     }
 
     template <u32... i> __attribute__((flatten)) static GPUABSTRACT_HOT_ void call(Indices<i...>) {
-        kernel(Argument<T>(block_.launch->arguments[i]).value...);
+        if constexpr (is_in_step) {
+            opaque_kernel()(Argument<T>(block_.launch->arguments[i]).value...);
+        } else {
+            kernel(Argument<T>(block_.launch->arguments[i]).value...);
+        }
     }
 
     // A fiber.
@@ -123,6 +137,9 @@ template <class Pointer> struct Row {
     Pointer kernel;
 };
 
-template <auto kernel> constexpr Row<decltype(kernel)> row_of() { return {code_of<kernel>(kernel), kernel}; }
-
 }  // namespace gpuabstract
+
+// It is used after the source, and so has a name that no macro of the user's has.
+template <auto kernel> constexpr gpuabstract::Row<decltype(kernel)> gpuabstract_host_row() {
+    return {gpuabstract::code_of<kernel>(kernel), kernel};
+}

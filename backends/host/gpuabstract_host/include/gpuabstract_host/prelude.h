@@ -6,6 +6,7 @@
 #define __constant__ __device__
 #define __managed__ __device__
 #define __grid_constant__
+#define __maxnreg__(registers)
 #define __forceinline__ inline
 #define __align__(bytes) __attribute__((__aligned__(bytes)))
 // __global__, __device__, __launch_bounds__ and __noinline__ are replaced after preprocessing (source.py).
@@ -23,9 +24,14 @@
 #include <math.h>
 
 #include "atomics.h"
+#include "conversions.h"
 #include "entry.h"
 #include "threads.h"
 #include "warp.h"
+
+#if GPUABSTRACT_HOST_IN_STEP
+#include "steps.h"
+#endif
 
 extern "C" {
 __device__ int printf(const char*, ...);

@@ -9,7 +9,17 @@
 static __shared__ uint3 threadIdx, blockIdx;
 static __shared__ dim3 blockDim{0, 0, 0}, gridDim{0, 0, 0};
 
+// For a function whose return address tells how far a lane has come.
+#ifdef __clang__
+#define GPUABSTRACT_PLACE_ __attribute__((noinline, nomerge, convergent))
+#else
+#define GPUABSTRACT_PLACE_ __attribute__((noipa, no_sanitize_thread))
+#endif
+
 namespace gpuabstract {
+
+// If so, all threads run one copy of the kernel, whose code lies in the order of the source.
+constexpr bool is_in_step = GPUABSTRACT_HOST_IN_STEP;
 
 static __shared__ bool has_waited;  // whether the current block has become fibers
 
@@ -32,10 +42,10 @@ GPUABSTRACT_HOT_ void suspend(Context* context) {
 }
 
 // Offers a value and waits for the lanes of `mask`. Returns the thread's rank, its index in Warps.
-GPUABSTRACT_HOT_ u32 meet(u64 mask, u64 offer, u32 line) {
+GPUABSTRACT_HOT_ u32 meet(u64 mask, u64 offer, u64 place) {
     u32 rank = thread_rank();
     Lane& lane = block_.warps->lanes[rank];
-    lane.context.tag = line;
+    lane.context.tag = place;
     lane.mask = mask;
     lane.offer = offer;
     block_.warps->waiting[rank / warp_size] |= 1ul << rank % warp_size;
@@ -44,9 +54,22 @@ GPUABSTRACT_HOT_ u32 meet(u64 mask, u64 offer, u32 line) {
 }
 
 // Lets the rest of the block run, in case this thread is spinning until one of them does something.
-__attribute__((noinline)) inline void yield() {
+__attribute__((noinline)) inline void yield(u32 impatience) {
     give_up_core();
+    block_.warps->impatience[thread_rank() / warp_size] += impatience;
     meet(1ul << thread_rank() % warp_size, 0, 0);
+}
+
+__attribute__((noinline, cold)) inline void yield_if_spinning() {
+    const u32 earlier_poller = block_.poller;
+    block_.polls = 0;
+    block_.poller = 1 + thread_rank();
+    if (block_.poller == earlier_poller) yield(patience / 2);
+}
+
+// Counts what may be a turn of a spin loop. One that is idle, having changed nothing, more likely is.
+GPUABSTRACT_HOT_ void poll(bool is_idle) {
+    if ((block_.polls += is_idle ? 64 : 1) >= 64 * 2048) yield_if_spinning();
 }
 
 GPUABSTRACT_DEVICE_ void sync_block(unsigned line) {
@@ -73,7 +96,7 @@ GPUABSTRACT_DEVICE_ void sync_grid(unsigned line) {
 }
 
 GPUABSTRACT_DEVICE_ unsigned long long ticks() { return nanoseconds_now(); }
-GPUABSTRACT_DEVICE_ void sleep(unsigned) { yield(); }
+GPUABSTRACT_DEVICE_ void sleep(unsigned) { yield(patience / 256); }
 GPUABSTRACT_DEVICE_ void trap() { fail("it called __trap()"); }
 
 }  // namespace gpuabstract

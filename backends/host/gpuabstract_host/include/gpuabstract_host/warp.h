@@ -7,11 +7,11 @@ namespace gpuabstract {
 
 GPUABSTRACT_DEVICE_ unsigned lane() { return thread_rank() % warp_size; }
 
-// A thread keeps its own word if the source takes no part.
+// A source that takes no part gives 0, as on NVIDIA's GPUs. Sums over a partial warp rely on it.
 template <class Word> GPUABSTRACT_DEVICE_ Word read_lane(LaneMask mask, Word word, unsigned source) {
     const u32 rank = meet(mask, word, 0);
     const Warps& warps = *block_.warps;
-    return warps.met[rank] >> source & 1 ? warps.offered[rank - rank % warp_size + source] : word;
+    return warps.met[rank] >> source & 1 ? warps.offered[rank - rank % warp_size + source] : 0;
 }
 
 GPUABSTRACT_DEVICE_ LaneMask ballot(LaneMask mask, bool predicate) {
@@ -21,8 +21,14 @@ GPUABSTRACT_DEVICE_ LaneMask ballot(LaneMask mask, bool predicate) {
 
 GPUABSTRACT_DEVICE_ void sync_lanes(LaneMask mask) { meet(mask, 0, 0); }
 
+#if GPUABSTRACT_HOST_IN_STEP
+GPUABSTRACT_PLACE_ inline u32 meet_here(unsigned) { return meet(0, 0, u64(__builtin_return_address(0))); }
+#else
+GPUABSTRACT_HOT_ u32 meet_here(unsigned line) { return meet(0, 0, line); }
+#endif
+
 GPUABSTRACT_DEVICE_ LaneMask active_lanes(unsigned line) {
-    const u32 rank = meet(0, 0, line);
+    const u32 rank = meet_here(line);
     return block_.warps->met[rank];
 }
 

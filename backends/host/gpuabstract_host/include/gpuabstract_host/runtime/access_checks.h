@@ -57,8 +57,10 @@ void check_buffers(u64 address, u64 size, const char* verb) {
         fail_access(verb, size, "a buffer", address < end ? end : address);
 }
 
-void check(const void* pointer, u64 size, const char* verb) {
-    if (!block_.worker || !size) return;  // a constructor, while the binary loads
+}  // namespace
+
+void check_access(const void* pointer, u64 size, const char* verb) {
+    if (!block_.worker || !size) return;  // the engine's own copies, before any block
     const u64 address = reinterpret_cast<u64>(pointer);
     const long offset = address - reinterpret_cast<u64>(&block_);
     const LocalVariable& last = gpuabstract_host_locals[gpuabstract_host_local_count - 1];
@@ -68,8 +70,6 @@ void check(const void* pointer, u64 size, const char* verb) {
         check_buffers(address, size, verb);
     }
 }
-
-}  // namespace
 
 void poison_shared_memory() {
     for (u64 index = 0; index < gpuabstract_host_local_count; ++index) {
@@ -81,31 +81,31 @@ void poison_shared_memory() {
 
 extern "C" {
 
-#define GPUABSTRACT_CHECK_SIZE(size)                                                   \
-    void __asan_load##size##_noabort(void* address) { check(address, size, "reads"); } \
-    void __asan_store##size##_noabort(void* address) { check(address, size, "writes"); }
+#define GPUABSTRACT_CHECK_SIZE(size)                                                          \
+    void __asan_load##size##_noabort(void* address) { check_access(address, size, "reads"); } \
+    void __asan_store##size##_noabort(void* address) { check_access(address, size, "writes"); }
 GPUABSTRACT_CHECK_SIZE(1)
 GPUABSTRACT_CHECK_SIZE(2)
 GPUABSTRACT_CHECK_SIZE(4)
 GPUABSTRACT_CHECK_SIZE(8)
 GPUABSTRACT_CHECK_SIZE(16)
 
-void __asan_loadN_noabort(void* address, long size) { check(address, size, "reads"); }
-void __asan_storeN_noabort(void* address, long size) { check(address, size, "writes"); }
+void __asan_loadN_noabort(void* address, long size) { check_access(address, size, "reads"); }
+void __asan_storeN_noabort(void* address, long size) { check_access(address, size, "writes"); }
 void __asan_handle_no_return() {}
 void __asan_before_dynamic_init(const void*) {}
 void __asan_after_dynamic_init() {}
 
 void* __wrap_memmove(void* to, const void* from, u64 size) {
-    check(from, size, "reads");
-    check(to, size, "writes");
+    check_access(from, size, "reads");
+    check_access(to, size, "writes");
     return __real_memmove(to, from, size);
 }
 
 void* __wrap_memcpy(void* to, const void* from, u64 size) { return __wrap_memmove(to, from, size); }
 
 void* __wrap_memset(void* to, int value, u64 size) {
-    check(to, size, "writes");
+    check_access(to, size, "writes");
     return __real_memset(to, value, size);
 }
 

@@ -41,3 +41,6 @@ extern "C" void __wrap___assert_fail(const char* condition, const char* file, un
     snprintf(reason, sizeof reason, "the assertion `%s` failed at %s:%u", condition, file, line);
     gpuabstract::fail(reason);
 }
+
+// The destructor of a __shared__ object never runs.
+extern "C" int __wrap___cxa_thread_atexit(void (*)(void*), void*, void*) { return 0; }

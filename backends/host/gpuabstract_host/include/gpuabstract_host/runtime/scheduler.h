@@ -75,23 +75,13 @@ void check_barrier(Scheduler& s, const Context* first, const Context* end) {
                  u32(other->tag >> 32), line);
         fail_thread(s, u32(other->tag), reason);
     }
-    for (u32 rank = 0; rank < s.thread_count; ++rank) {
-        if (!(s.warps.exited[rank / warp_size] >> rank % warp_size & 1)) continue;
-        snprintf(reason, sizeof reason, "it ended without reaching the barrier on line %u, where others wait",
-                 line);
-        fail_thread(s, rank, reason);
-    }
 }
 
-// The waiting lanes that are in the same meeting as the lowest of them.
+// The waiting lanes that have the same mask as the lowest of them.
 u64 meeting_of(const Lane* lanes, u64 waiting) {
-    const Lane& first = lanes[lowest(waiting)];
+    const u64 mask = lanes[lowest(waiting)].mask;
     u64 meeting = 0;
-    for (; waiting; waiting &= waiting - 1) {
-        const Lane& lane = lanes[lowest(waiting)];
-        bool is_same = lane.mask == first.mask && (first.mask || lane.context.tag == first.context.tag);
-        meeting |= u64(is_same) << lowest(waiting);
-    }
+    for (; waiting; waiting &= waiting - 1) meeting |= u64(lanes[lowest(waiting)].mask == mask) << lowest(waiting);
     return meeting;
 }
 
@@ -112,22 +102,54 @@ Context* release(Warps& warps, u32 warp, u64 meeting, Context* queue) {
     return queue;
 }
 
+// Of lanes that wait with no mask, those that are least far into the kernel.
+u64 hindmost(const Lane* lanes, u64 waiting) {
+    u64 meeting = 0, place = ~0ul;
+    for (; waiting; waiting &= waiting - 1) {
+        const u64 tag = lanes[lowest(waiting)].context.tag;
+        if (tag < place) place = tag, meeting = 0;
+        meeting |= u64(tag == place) << lowest(waiting);
+    }
+    return meeting;
+}
+
+// Lanes that wait with no mask are held while others of their warp can catch up, so branches join again.
+Context* release_in_order(Warps& warps, u32 warp, u64 held, bool is_behind_released, Context* queue) {
+    const Lane* lanes = warps.lanes + warp * warp_size;
+    const bool is_impatient = ++warps.impatience[warp] >= patience;
+    for (; held && (is_impatient || !is_behind_released); is_behind_released = true) {
+        const u64 meeting = hindmost(lanes, held);
+        queue = release(warps, warp, meeting, queue);
+        held &= ~meeting;
+    }
+    if (!held) warps.impatience[warp] = 0;
+    return queue;
+}
+
 // Queues the lanes of every complete meeting, and returns the end of the queue. With `force` it also
 // takes meetings whose mask names a lane that will not come, as GPUs tend to.
 Context* release_meetings(Scheduler& s, bool force) {
     Context* end = s.released;
     for (u32 warp = 0; warp < s.warp_count; ++warp) {
+        if (!s.warps.waiting[warp]) continue;
         const Lane* lanes = s.warps.lanes + warp * warp_size;
+        const Context* first = end;
+        u64 unmasked = 0;
         for (u64 left = s.warps.waiting[warp]; left;) {
-            const u64 meeting = meeting_of(lanes, left);
-            const u64 missing = lanes[lowest(meeting)].mask & ~meeting & ~s.warps.exited[warp];
+            const u64 meeting = meeting_of(lanes, left), mask = lanes[lowest(meeting)].mask;
+            const u64 missing = mask & ~meeting & ~s.warps.exited[warp];
             if (missing && force && is_checked) {
                 fail_thread(s, warp * warp_size + lowest(missing),
                             "it does not reach a warp operation whose mask names it, where others wait");
             }
-            if (!missing || force) end = release(s.warps, warp, meeting, end);
+            if (!mask) {
+                unmasked = meeting;
+            } else if (!missing || force) {
+                end = release(s.warps, warp, meeting, end);
+            }
             left &= ~meeting;
         }
+        end = release_in_order(s.warps, warp, unmasked, end != first, end);
     }
     return end;
 }
@@ -194,6 +216,7 @@ void begin_blocks(const abi::Launch* launch, abi::Worker* worker, FiberEntry run
     s.has_stacks = false;
     s.start = fiber(s.stack + sizeof s.stack, schedule, 0);
     for (u64& waiting : s.warps.waiting) waiting = 0;
+    for (u32& impatience : s.warps.impatience) impatience = 0;
     await_first_wait(s);
 }
 

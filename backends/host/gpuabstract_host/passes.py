@@ -1,0 +1,68 @@
+"""Gives NVIDIA's meaning to instructions in clang's IR, before any of its own passes has run."""
+
+import re
+
+_CONVERSION = re.compile(
+    r"^  %([\w.]+) = fpto([su])i (float|double) (\S+) to i(8|16|32|64)\b.*", re.MULTILINE
+)
+_DIVISION = re.compile(r"^  %([\w.]+) = ([su])(div|rem) (i\d+) ([^\s,]+), (%[\w.]+|0\b|-1\b).*", re.MULTILINE)
+_VOLATILE = re.compile(
+    r"^  (?:%[\w.]+ = )?(load|store) volatile [^,\n]*, ((?:ptr|[^,\n]*\*) .*?), align .*", re.MULTILINE
+)
+
+
+def saturate_conversions(ir: str) -> str:
+    """As conversions.h does."""
+    intrinsics = set()
+
+    def replace(conversion: re.Match[str]) -> str:
+        name, sign, real, value, bits = conversion.groups()
+        width, new = max(int(bits), 32), f"%exact.{name}"
+        wide = f"i{width}"
+        intrinsic = f"{wide} @llvm.fpto{sign}i.sat.{wide}.{'f32' if real == 'float' else 'f64'}({real}"
+        intrinsics.add(intrinsic)
+        of_nan = -(1 << width - 1) if width == 64 or real == "double" else 0
+        return _lines(
+            f"{new}.limited = call {intrinsic} {value})",
+            f"{new}.nan = fcmp uno {real} {value}, 0.0",
+            f"{new}.wide = select i1 {new}.nan, {wide} {of_nan}, {wide} {new}.limited",
+            f"%{name} = {'trunc' if int(bits) < width else 'bitcast'} {wide} {new}.wide to i{bits}",
+        )
+
+    ir = _CONVERSION.sub(replace, ir)
+    return ir + "".join(f"declare {item})\n" for item in sorted(intrinsics) if f"declare {item}" not in ir)
+
+
+def guard_divisions(ir: str) -> str:
+    """As division.py does. LLVM would also take a division as proof that its divisor is not zero."""
+
+    def replace(division: re.Match[str]) -> str:
+        name, sign, operation, type_, dividend, divisor = division.groups()
+        new = f"%safe.{name}"
+        return _lines(
+            f"{new}.zero = icmp eq {type_} {divisor}, 0",
+            f"{new}.minus = icmp eq {type_} {divisor}, {-1 if sign == 's' else 0}",
+            f"{new}.either = or i1 {new}.zero, {new}.minus",
+            f"{new}.divisor = select i1 {new}.either, {type_} 1, {type_} {divisor}",
+            f"{new}.result = {sign}{operation} {type_} {dividend}, {new}.divisor",
+            f"{new}.negated = sub {type_} 0, {new}.result",
+            f"{new}.signed = select i1 {new}.minus, {type_} {new}.negated, {type_} {new}.result",
+            f"%{name} = select i1 {new}.zero, {type_} -1, {type_} {new}.signed",
+        )
+
+    return _DIVISION.sub(replace, ir)
+
+
+def step_at_volatile_accesses(ir: str) -> str:
+    """Calls steps.h before each."""
+
+    def replace(access: re.Match[str]) -> str:
+        address, verb = f"%step.{access.start()}", "read" if access[1] == "load" else "write"
+        call = f"call void @gpuabstract_host_{verb}1(i64 {address})"
+        return _lines(f"{address} = ptrtoint {access[2]} to i64", call, access[0].strip())
+
+    return _VOLATILE.sub(replace, ir)
+
+
+def _lines(*instructions: str) -> str:
+    return "\n".join(f"  {instruction}" for instruction in instructions)
