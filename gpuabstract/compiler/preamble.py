@@ -8,6 +8,7 @@ from gpuabstract.compiler.includes import user_headers
 from gpuabstract.compiler.interface import Request
 from gpuabstract.compiler.math_names import MATH_HEADERS
 from gpuabstract.compiler.probing import without_comments
+from gpuabstract.compiler.standard_names import C_HEADERS, STD_HEADERS, TEMPLATE_HEADERS
 
 
 class Implicit(NamedTuple):
@@ -16,6 +17,7 @@ class Implicit(NamedTuple):
     names: str  # a pattern
     text: str
     needs_library: bool = False  # NVIDIA's compiler has these by itself
+    is_in_std: bool = False
 
 
 _SIZED = {
@@ -29,6 +31,8 @@ _TYPEDEFS = {
 }
 IMPLICIT = (
     *(Implicit(name, f"typedef {kind} {name};") for name, kind in _TYPEDEFS.items()),
+    *(Implicit(names, f"#include <{name}>") for name, names in C_HEADERS.items()),
+    *(Implicit(names, f"#include <{name}>", is_in_std=True) for name, names in STD_HEADERS.items()),
     *(Implicit(names, f"#include <gpuabstract/math/{name}.h>", own) for name, names, own in MATH_HEADERS),
     Implicit(r"half2?|make_half2|__(?:\w+2|\w+_as_)?half\w*", "#include <cuda_fp16.h>"),
 )
@@ -39,6 +43,7 @@ _BUILT_IN = re.compile(
     r"|(?:common|device(?:_atomic|_double)?|driver|math|sm_\d\d_atomic|vector)_functions|sm_\d\d_intrinsics"
     r"|cuda_(?:profiler|runtime|device_runtime)_api|device_launch_parameters|channel_descriptor)\.h"
 )
+_TEMPLATE_HEADER = re.compile(rf"include\s*<({TEMPLATE_HEADERS})>")
 _DEFINE = re.compile(r"#[ \t]*define[ \t]+(\w+)")
 # The headers read these, so they are defined first and never hidden.
 _CONFIGURES = re.compile(r"(_[A-Z_]|GPUABSTRACT_|CUB_|CCCL_|CUDA_|HIP_)\w*|NDEBUG")
@@ -54,6 +59,11 @@ class Preamble:
         self._built_in = set(_BUILT_IN.findall(self.code)) - {header.spelling for header in found}
         words = " ".join(set(re.findall(r"\w+", self.code)))
         offered = [implicit for implicit in IMPLICIT if has_library or not implicit.needs_library]
+        offered = [implicit for implicit in offered if not implicit.is_in_std or "std" in words.split()]
+        self._opens_std = bool(re.search(r"\bnamespace\s+std\s*{", self.code))  # perhaps to write its own
+        # NVRTC cannot hide the user's macros from these, so they come before any.
+        first = [] if has_library or self._opens_std else _TEMPLATE_HEADER.findall(self.code)
+        self._first = sorted(set(first) - {header.spelling for header in found})
         self._chosen = [i for i in offered if _mentions(words, i) and not self._seems_declared(i)]
         self._others = [implicit for implicit in offered if implicit not in self._chosen]
 
@@ -69,7 +79,8 @@ class Preamble:
         """With the user's macros defined after all that the user did not ask for."""
         early = tuple(define for define in self._request.defines if _CONFIGURES.match(define))
         late = [_directive(define) for define in self._request.defines if define not in early]
-        lines = [*(implicit.text for implicit in IMPLICIT if implicit in self._chosen), *late]
+        lines = [implicit.text for implicit in IMPLICIT if implicit in self._chosen]
+        lines += [*(f"#include <{name}>" for name in self._first), *late]
         macros = sorted({name for name in _DEFINE.findall(self.code) if not _CONFIGURES.fullmatch(name)})
         preamble = "".join(f"{line}\n\n" for line in lines)
         headers = [(name, "#include <cuda_runtime.h>\n") for name in sorted(self._built_in)]
@@ -78,6 +89,8 @@ class Preamble:
 
     def _seems_declared(self, implicit: Implicit) -> bool:
         """A guess: where it is wrong, the compiler misses the name."""
+        if implicit.is_in_std and self._opens_std:
+            return True
         name = rf"(?:{implicit.names})\b"
         declared = rf"\b(?:using|define|struct|class|char|short|int|long|unsigned|float|double)\s+{name}"
         return bool(re.search(rf"{declared}|\btypedef\b[^;]{{0,200}}?\b{name}\s*;", self.code))

@@ -1,6 +1,7 @@
 #pragma once
+#include <gpuabstract/std/common.h>
 
-#ifdef GPUABSTRACT_WITH_CCCL_
+#ifdef GPUABSTRACT_BESIDE_CCCL_
 #include <cuda/std/cstdint>
 #else
 #include <gpuabstract/integers.h>
@@ -26,9 +27,23 @@ typedef uint32_t uint_least32_t;
 #define INT64_MIN (-INT64_MAX - 1)
 #define INT64_MAX 9223372036854775807L
 #define UINT64_MAX 18446744073709551615UL
+#define INTPTR_MIN INT64_MIN
+#define INTPTR_MAX INT64_MAX
+#define UINTPTR_MAX UINT64_MAX
+#define INTMAX_MIN INT64_MIN
+#define INTMAX_MAX INT64_MAX
+#define UINTMAX_MAX UINT64_MAX
+#define PTRDIFF_MIN INT64_MIN
+#define PTRDIFF_MAX INT64_MAX
 #define SIZE_MAX UINT64_MAX
+#define INT8_C(n) n
+#define UINT8_C(n) n
+#define INT16_C(n) n
+#define UINT16_C(n) n
 #define INT32_C(n) n
 #define UINT32_C(n) n##U
 #define INT64_C(n) n##L
 #define UINT64_C(n) n##UL
+#define INTMAX_C(n) n##L
+#define UINTMAX_C(n) n##UL
 #endif

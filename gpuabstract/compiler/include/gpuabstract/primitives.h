@@ -1,6 +1,6 @@
 // What a backend supplies, and the rest of the device library is built on. A backend's prelude defines CUDA's
 // keywords, includes this, defines what it declares, and includes builtins.h. It also supplies threadIdx and
-// its siblings, printf, assert, memcpy and memset.
+// its siblings, printf, assert, memcpy, memset, malloc, free and placement new.
 #pragma once
 
 #include "environment.h"

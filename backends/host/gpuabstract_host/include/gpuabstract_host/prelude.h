@@ -42,6 +42,9 @@ __device__ void free(void*) noexcept;
 [[gnu::noreturn]] __device__ void __assert_fail(const char*, const char*, unsigned, const char*) noexcept;
 }
 
+GPUABSTRACT_DEVICE_ void* operator new(size_t, void* place) noexcept { return place; }
+GPUABSTRACT_DEVICE_ void* operator new[](size_t, void* place) noexcept { return place; }
+
 #ifdef NDEBUG
 #define assert(...) void(0)
 #else

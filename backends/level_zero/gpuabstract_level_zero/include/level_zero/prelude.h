@@ -34,6 +34,8 @@
 #include "threads.h"
 #include "warps.h"
 
+__device__ void* malloc(size_t) __attribute__((unavailable("Level Zero kernels have no heap")));
+__device__ void free(void*) __attribute__((unavailable("Level Zero kernels have no heap")));
 __device__ void* operator new(size_t) __attribute__((unavailable("Level Zero kernels have no heap")));
 __device__ void* operator new[](size_t) __attribute__((unavailable("Level Zero kernels have no heap")));
 GPUABSTRACT_DEVICE_ void* operator new(size_t, void* place) noexcept { return place; }

@@ -9,11 +9,11 @@
 
 #define GPUABSTRACT_CONSTEXPR_ GPUABSTRACT_INLINE_ constexpr
 
-// Deduction guides need an execution space, except in the clang versions that deprecate one.
-#if defined(__clang__) && __clang_major__ >= 22
-#define GPUABSTRACT_GUIDE_
-#else
+// Some compilers want an execution space on a deduction guide, and the others want none.
+#if defined(__CUDACC_RTC__) || (defined(__HIP__) && __clang_major__ < 22)
 #define GPUABSTRACT_GUIDE_ __host__ __device__
+#else
+#define GPUABSTRACT_GUIDE_
 #endif
 
 #if defined(__CUDACC_RTC__) ? defined(__CUDACC_RTC_INT128__) : defined(__SIZEOF_INT128__)
@@ -60,4 +60,11 @@
 #define GPUABSTRACT_TAG_ static __device__ constexpr
 #else
 #define GPUABSTRACT_TAG_ static constexpr
+#endif
+
+// What a device does where C++ would throw. clang's own form serves the host code of a whole file too.
+#if defined(__HIP__) || defined(__CUDA__)
+#define GPUABSTRACT_REQUIRE_(condition) ((condition) ? void() : __builtin_trap())
+#else
+#define GPUABSTRACT_REQUIRE_(condition) ((condition) ? void() : __trap())
 #endif

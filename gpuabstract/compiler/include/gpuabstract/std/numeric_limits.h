@@ -62,22 +62,37 @@ template <class T_> class numeric_limits<const T_> : public numeric_limits<T_> {
 template <class T_> class numeric_limits<volatile T_> : public numeric_limits<T_> {};
 template <class T_> class numeric_limits<const volatile T_> : public numeric_limits<T_> {};
 
-#define GPUABSTRACT_REAL_LIMITS_(T_, f_, Digits_, Exponent_, Least_, Greatest_, Epsilon_, Tiny_)     \
-    template <> class numeric_limits<T_> : public detail_::real_limits_<T_, Digits_, Exponent_> {    \
-    public:                                                                                          \
-        static GPUABSTRACT_CONSTEXPR_ T_(min)() noexcept { return Least_; }                          \
-        static GPUABSTRACT_CONSTEXPR_ T_(max)() noexcept { return Greatest_; }                       \
-        static GPUABSTRACT_CONSTEXPR_ T_ lowest() noexcept { return -Greatest_; }                    \
-        static GPUABSTRACT_CONSTEXPR_ T_ epsilon() noexcept { return Epsilon_; }                     \
-        static GPUABSTRACT_CONSTEXPR_ T_ round_error() noexcept { return 0.5##f_; }                  \
-        static GPUABSTRACT_CONSTEXPR_ T_ infinity() noexcept { return __builtin_huge_val##f_(); }    \
-        static GPUABSTRACT_CONSTEXPR_ T_ quiet_NaN() noexcept { return __builtin_nan##f_(""); }      \
-        static GPUABSTRACT_CONSTEXPR_ T_ signaling_NaN() noexcept { return __builtin_nans##f_(""); } \
-        static GPUABSTRACT_CONSTEXPR_ T_ denorm_min() noexcept { return Tiny_; }                     \
-    };
-GPUABSTRACT_REAL_LIMITS_(float, f, 24, 128, 0x1p-126f, 0x1.fffffep127f, 0x1p-23f, 0x1p-149f)
-GPUABSTRACT_REAL_LIMITS_(double, , 53, 1024, 0x1p-1022, 0x1.fffffffffffffp1023, 0x1p-52, 0x1p-1074)
-#undef GPUABSTRACT_REAL_LIMITS_
+#ifdef __CUDACC_RTC__  // which has no constant that signals
+#define GPUABSTRACT_NOT_FINITE_(T_, Signaling_, Bits_)                            \
+    static GPUABSTRACT_CONSTEXPR_ T_ infinity() noexcept { return __INFINITY__; } \
+    static GPUABSTRACT_CONSTEXPR_ T_ quiet_NaN() noexcept { return __NAN__; }     \
+    static GPUABSTRACT_INLINE_ T_ signaling_NaN() noexcept { return Bits_; }
+#else
+#define GPUABSTRACT_NOT_FINITE_(T_, Signaling_, Bits_)                                   \
+    static GPUABSTRACT_CONSTEXPR_ T_ infinity() noexcept { return __builtin_inff(); }    \
+    static GPUABSTRACT_CONSTEXPR_ T_ quiet_NaN() noexcept { return __builtin_nanf(""); } \
+    static GPUABSTRACT_CONSTEXPR_ T_ signaling_NaN() noexcept { return Signaling_; }
+#endif
+#define GPUABSTRACT_FINITE_(T_, Least_, Greatest_, Epsilon_, Tiny_)           \
+    static GPUABSTRACT_CONSTEXPR_ T_(min)() noexcept { return Least_; }       \
+    static GPUABSTRACT_CONSTEXPR_ T_(max)() noexcept { return Greatest_; }    \
+    static GPUABSTRACT_CONSTEXPR_ T_ lowest() noexcept { return -Greatest_; } \
+    static GPUABSTRACT_CONSTEXPR_ T_ epsilon() noexcept { return Epsilon_; }  \
+    static GPUABSTRACT_CONSTEXPR_ T_ round_error() noexcept { return 0.5f; }  \
+    static GPUABSTRACT_CONSTEXPR_ T_ denorm_min() noexcept { return Tiny_; }
+
+template <> class numeric_limits<float> : public detail_::real_limits_<float, 24, 128> {
+public:
+    GPUABSTRACT_FINITE_(float, 0x1p-126f, 0x1.fffffep127f, 0x1p-23f, 0x1p-149f)
+    GPUABSTRACT_NOT_FINITE_(float, __builtin_nansf(""), __int_as_float(0x7fa00000))
+};
+template <> class numeric_limits<double> : public detail_::real_limits_<double, 53, 1024> {
+public:
+    GPUABSTRACT_FINITE_(double, 0x1p-1022, 0x1.fffffffffffffp1023, 0x1p-52, 0x1p-1074)
+    GPUABSTRACT_NOT_FINITE_(double, __builtin_nans(""), __longlong_as_double(0x7ff4000000000000))
+};
+#undef GPUABSTRACT_FINITE_
+#undef GPUABSTRACT_NOT_FINITE_
 
 // A GPU's long double is a double.
 template <> class numeric_limits<long double> : public numeric_limits<double> {};

@@ -12,7 +12,14 @@ template <class T_> GPUABSTRACT_CONSTEXPR_ T_&& forward(remove_reference_t<T_>&&
 }
 #endif
 
-template <class T_> GPUABSTRACT_CONSTEXPR_ T_* addressof(T_& a_) noexcept { return __builtin_addressof(a_); }
+template <class T_> GPUABSTRACT_CONSTEXPR_ T_* addressof(T_& a_) noexcept {
+#if defined(__CUDACC_RTC__) && __CUDACC_VER_MAJOR__ < 13
+    if constexpr (!is_class_v<T_> && !is_union_v<T_>) return &a_;
+    else return reinterpret_cast<T_*>(&const_cast<char&>(reinterpret_cast<const volatile char&>(a_)));
+#else
+    return __builtin_addressof(a_);
+#endif
+}
 
 #if __cplusplus > 201703L
 GPUABSTRACT_CONSTEXPR_ bool is_constant_evaluated() noexcept { return __builtin_is_constant_evaluated(); }
