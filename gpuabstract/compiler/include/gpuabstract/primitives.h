@@ -6,6 +6,11 @@
 #include "environment.h"
 #include "vector_types.h"
 
+// For a function that waits many times. A backend on which each wait is a lot of code keeps it out of line.
+#ifndef GPUABSTRACT_ROUTINE_
+#define GPUABSTRACT_ROUTINE_ GPUABSTRACT_DEVICE_
+#endif
+
 constexpr int warpSize = GPUABSTRACT_WARP_SIZE;
 
 namespace gpuabstract {

@@ -61,7 +61,7 @@ __device__ unsigned long long operand(unsigned long long);
 __device__ float operand(float);
 __device__ double operand(double);
 
-template <class T> GPUABSTRACT_DEVICE_ LaneMask match(LaneMask mask, T value) {
+template <class T> GPUABSTRACT_ROUTINE_ LaneMask match(LaneMask mask, T value) {
     LaneMask mine = 0;
     for (LaneMask left = ballot(mask, true); left;) {
         const T first = gpuabstract::shuffle(mask, value, __builtin_ctzll(left));
@@ -75,7 +75,7 @@ template <class T> GPUABSTRACT_DEVICE_ LaneMask match(LaneMask mask, T value) {
     return mine;
 }
 
-template <class T, class Combine> GPUABSTRACT_DEVICE_ T reduce_lanes(LaneMask mask, T value, Combine combine) {
+template <class T, class Combine> GPUABSTRACT_ROUTINE_ T reduce_lanes(LaneMask mask, T value, Combine combine) {
     LaneMask left = ballot(mask, true);
     if (left == every_lane) {
         for (unsigned bit = 1; bit < warpSize; bit *= 2) value = combine(value, shuffle(mask, value, lane() ^ bit));

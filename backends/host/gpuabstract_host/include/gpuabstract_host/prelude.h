@@ -20,6 +20,7 @@
 
 #include "device_math.h"  // first, since it gives the maths primitives their linkage
 
+#define GPUABSTRACT_ROUTINE_ __device__ __attribute__((__noinline__))
 #include <gpuabstract/builtins.h>
 #include <math.h>
 

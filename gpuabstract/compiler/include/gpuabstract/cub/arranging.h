@@ -51,7 +51,7 @@ template <class T, int threads, int count> struct Tile {
 
     // An item whose place in `from` is negative is dropped. `out` may be `in`.
     template <class From, class Out, class Sync>
-    GPUABSTRACT_DEVICE_ void move(const T* in, const From& from, Out* out, Places to, Sync sync) {
+    GPUABSTRACT_ROUTINE_ void move(const T* in, const From& from, Out* out, Places to, Sync sync) {
         for (int i = 0; i < count; ++i) {
             if (int(from[i]) >= 0) (*this)[from[i]] = in[i];
         }

@@ -40,7 +40,7 @@ template <int most> struct LogicalWarp {
     template <class T> GPUABSTRACT_DEVICE_ T previous(T value) const { return read(value, rank ? rank - 1 : 0); }
 
     // Gives each lane the result for those from it up to `end`. The order is CUB's, so that floats round alike.
-    template <class T, class Combine> GPUABSTRACT_DEVICE_ T reduce(T value, Combine& combine, int end) const {
+    template <class T, class Combine> GPUABSTRACT_ROUTINE_ T reduce(T value, Combine& combine, int end) const {
         for (int delta = 1; delta < most; delta *= 2) {
             const bool has_partner = rank + delta < end && rank + delta < size;
             T later = read(value, has_partner ? rank + delta : rank);
@@ -49,7 +49,7 @@ template <int most> struct LogicalWarp {
         return value;
     }
 
-    template <class T, class Combine> GPUABSTRACT_DEVICE_ T scan(T value, Combine& combine) const {
+    template <class T, class Combine> GPUABSTRACT_ROUTINE_ T scan(T value, Combine& combine) const {
         for (int delta = 1; delta < most; delta *= 2) {
             T earlier = read(value, rank >= delta ? rank - delta : rank);
             if (rank >= delta) value = combine(earlier, value);

@@ -40,7 +40,7 @@ template <class T, class Shape> struct Scanner {
 
     // Returns the total of the items. `out` may be `in`.
     template <bool is_inclusive, class Combine, class Start>
-    GPUABSTRACT_DEVICE_ T scan(T* in, T* out, int count, Combine& combine, Start start) {
+    GPUABSTRACT_ROUTINE_ T scan(T* in, T* out, int count, Combine& combine, Start start) {
         T mine = in[0];
         for (int i = 1; i < count; ++i) mine = combine(mine, in[i]);
         const auto warp = Shape::warp();

@@ -34,7 +34,7 @@ template <unsigned Size> GPUABSTRACT_DEVICE_ cooperative_groups::details::warp_t
 
 // The steps are as many for every group of a warp, which keeps its lanes together.
 template <unsigned most, class Group, class T, class Combine>
-GPUABSTRACT_DEVICE_ T scan_lanes(const Group& group, T value, Combine& combine) {
+GPUABSTRACT_ROUTINE_ T scan_lanes(const Group& group, T value, Combine& combine) {
     for (unsigned delta = 1; delta < most; delta *= 2) {
         T earlier = group.shfl_up(value, delta);
         if (delta <= group.thread_rank()) value = combine(value, earlier);

@@ -90,7 +90,7 @@ public:
     }
 
 private:
-    template <class T> GPUABSTRACT_DEVICE_ T from_rank(T value, unsigned rank) const {
+    template <class T> GPUABSTRACT_ROUTINE_ T from_rank(T value, unsigned rank) const {
         const unsigned source = gpuabstract::ranks::lane_of(mask(), rank < size() ? rank : thread_rank());
         return gpuabstract::shuffle(mask(), value, source);
     }

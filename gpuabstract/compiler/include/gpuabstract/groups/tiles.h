@@ -26,7 +26,7 @@ template <unsigned Size, class Parent> GPUABSTRACT_DEVICE_ void open_barrier(con
     parent.sync();
 }
 
-template <unsigned Size> GPUABSTRACT_DEVICE_ void sync_warps() {
+template <unsigned Size> GPUABSTRACT_ROUTINE_ void sync_warps() {
     if (count_in_block(true, __LINE__) != int(ranks::block_size())) trap();
 }
 #else
@@ -37,7 +37,7 @@ template <unsigned Size, class Parent> GPUABSTRACT_DEVICE_ void open_barrier(con
 }
 
 // Each warp takes a ticket, and waits until all tickets of that round are gone.
-template <unsigned Size> GPUABSTRACT_DEVICE_ void sync_warps() {
+template <unsigned Size> GPUABSTRACT_ROUTINE_ void sync_warps() {
     constexpr unsigned warps = Size / warpSize;
     unsigned* taken = arrivals<Size>();
     fence<Scope::block>();

@@ -8,7 +8,7 @@
 namespace gpuabstract::groups {
 
 template <unsigned Size, class T, class Combine>
-GPUABSTRACT_DEVICE_ T total(const cooperative_groups::details::warp_tile<Size>& tile, T value, Combine& combine) {
+GPUABSTRACT_ROUTINE_ T total(const cooperative_groups::details::warp_tile<Size>& tile, T value, Combine& combine) {
     for (unsigned bit = Size / 2; bit; bit /= 2) {
         T other = tile.shfl_xor(value, bit);
         value = combine(value, other);
@@ -17,14 +17,14 @@ GPUABSTRACT_DEVICE_ T total(const cooperative_groups::details::warp_tile<Size>& 
 }
 
 template <unsigned Size, class T, class Combine>
-GPUABSTRACT_DEVICE_ T total(const cooperative_groups::details::wide_tile<Size>&, T value, Combine& combine) {
+GPUABSTRACT_ROUTINE_ T total(const cooperative_groups::details::wide_tile<Size>&, T value, Combine& combine) {
     constexpr unsigned warps = Size / warpSize;
     value = groups::total(lanes_of<warpSize>(), value, combine);
     return groups::total(lanes_of<warps>(), groups::between_warps<Size>(value, 0, lane() % warps), combine);
 }
 
 template <class T, class Combine>
-GPUABSTRACT_DEVICE_ T total(const cooperative_groups::coalesced_group& group, T value, Combine& combine) {
+GPUABSTRACT_ROUTINE_ T total(const cooperative_groups::coalesced_group& group, T value, Combine& combine) {
     if (group.size() == warpSize) return groups::total(lanes_of<warpSize>(), value, combine);
     return group.shfl(groups::scan_lanes<warpSize>(group, value, combine), group.size() - 1);
 }

@@ -49,7 +49,7 @@ class BlockRadixSort {
     }
 
     template <bool is_descending, bool ends_striped, class... Values>
-    GPUABSTRACT_DEVICE_ void sort(int begin, int end, Key (&keys)[count], Values&... values) {
+    GPUABSTRACT_ROUTINE_ void sort(int begin, int end, Key (&keys)[count], Values&... values) {
         for (int bit = begin; bit < end; bit += 2) {
             int digits[count], places[count];
             for (int i = 0; i < count; ++i) {
