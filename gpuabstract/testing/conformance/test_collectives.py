@@ -46,7 +46,12 @@ def test_the_active_lanes(check):
 
 def test_barriers_that_count(check):
     values = words(75)
-    expected = {"count": np.count_nonzero(values & 6), "memory": values[::-1], "and": [[1], [0]], "or": [[0], [1]]}
+    expected = {
+        "count": np.count_nonzero(values & 6),
+        "memory": values[::-1],
+        "and": [[1], [0]],
+        "or": [[0], [1]],
+    }
     check("counting_barriers", (25, 3), values, expected)
 
 

@@ -115,7 +115,9 @@ def test_each_branch_has_its_own_coalesced_threads(check):
 
 def test_a_thread_group_can_be_of_any_kind(check):
     values, rank = words(44), np.arange(44)
-    check("generic", 44, values, {size: values[np.minimum(rank | size - 1, 43)] for size in (64, 16, 2, 4, 1)})
+    check(
+        "generic", 44, values, {size: values[np.minimum(rank | size - 1, 43)] for size in (64, 16, 2, 4, 1)}
+    )
 
 
 def test_copies_and_calls_by_one_thread(check):
@@ -127,6 +129,18 @@ def test_copies_and_calls_by_one_thread(check):
         "reduce_store_async": by_group(np.arange(64) // 32, xor, values[:64]),
     }
     check("copies", 64, values, expected)
+
+
+def test_reductions_and_scans_into_atomics(check):
+    values, warp = words(64), np.arange(64) // 32
+    small = values >> 8
+    expected = {
+        "exclusive_scan_update": 7 + by_group(warp, np.cumsum, small) - small,
+        "inclusive_scan_update": 8 + by_group(warp, sum, small) + np.arange(64) % 32,
+        "reduce_update_async": 7 + small.sum(),
+        "reduce_store_async": by_group(warp, max, small),
+    }
+    check("updates", 64, values, expected)
 
 
 def test_a_grid_synchronizes_in_a_cooperative_launch(gpu_device, gpu_stream, kernels):

@@ -4,6 +4,8 @@
 #include <cooperative_groups/reduce.h>
 #include <cooperative_groups/scan.h>
 
+#include <cuda/atomic>
+
 #include "rows.h"
 
 namespace cg = cooperative_groups;
@@ -154,4 +156,21 @@ extern "C" __global__ void copies(const unsigned* in, long long* out) {
     cg::reduce_store_async(warp, &words[warp.meta_group_rank()], in[rank()], cg::bit_xor<unsigned>());
     block.sync();
     put(words[rank() / 32]);
+}
+
+extern "C" __global__ void updates(const unsigned* in, long long* out) {
+    Rows put{out};
+    using Atomic = cuda::atomic_ref<unsigned, cuda::thread_scope_block>;
+    __shared__ unsigned sum, most[2], offsets[2];
+    auto warp = cg::tiled_partition<32>(cg::this_thread_block());
+    const unsigned value = in[rank()] >> 8, mine = warp.meta_group_rank();
+    sum = offsets[mine] = 7;
+    __syncthreads();
+    cg::reduce_update_async(warp, Atomic(sum), value, cg::plus<unsigned>());
+    cg::reduce_store_async(warp, Atomic(most[mine]), value, cg::greater<unsigned>());
+    put(cg::exclusive_scan_update(warp, Atomic(offsets[mine]), value));
+    put(cg::inclusive_scan_update(warp, Atomic(offsets[mine]), 1u, cg::plus<unsigned>()));
+    __syncthreads();
+    put(sum);
+    put(most[mine]);
 }

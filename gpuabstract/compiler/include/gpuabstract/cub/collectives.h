@@ -6,6 +6,13 @@
 
 #include <cub/thread/thread_operators.cuh>
 #include <cub/util_ptx.cuh>
+// Programs count on CUB to bring these in.
+#include <cuda/functional>
+#include <cuda/std/cstdint>
+#include <cuda/std/functional>
+#include <cuda/std/limits>
+#include <cuda/std/type_traits>
+#include <cuda/std/utility>
 
 namespace gpuabstract::collectives {
 

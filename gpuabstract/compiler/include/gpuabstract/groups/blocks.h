@@ -1,6 +1,9 @@
 // The group of any kind, the block and the grid.
 #pragma once
 
+#include <cuda/atomic>
+#include <cuda/std/type_traits>
+
 #include "../ranks.h"
 
 namespace gpuabstract::groups {
@@ -30,6 +33,8 @@ namespace cooperative_groups {
 
 class thread_group {
 public:
+    static constexpr cuda::thread_scope thread_scope = cuda::thread_scope_device;
+
     GPUABSTRACT_DEVICE_ explicit thread_group(gpuabstract::groups::Members members) : members_(members) {}
 
     GPUABSTRACT_DEVICE_ unsigned long long num_threads() const;
@@ -46,6 +51,7 @@ protected:
 
 class thread_block : public thread_group {
 public:
+    static constexpr cuda::thread_scope thread_scope = cuda::thread_scope_block;
     struct arrival_token {};
 
     static GPUABSTRACT_DEVICE_ unsigned num_threads() { return gpuabstract::ranks::block_size(); }

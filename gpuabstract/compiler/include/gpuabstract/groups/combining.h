@@ -3,6 +3,8 @@
 
 #include <cooperative_groups.h>
 
+#include <cuda/std/functional>
+
 namespace cooperative_groups {
 
 #define GPUABSTRACT_FUNCTOR_(name, result)                                         \
@@ -46,8 +48,8 @@ GPUABSTRACT_ROUTINE_ T scan_lanes(const Group& group, T value, Combine& combine)
 template <class Target, class T, class Combine>
 GPUABSTRACT_DEVICE_ T update(Target& target, T value, Combine& combine) {
     static_assert(__is_same(decltype(target.load()), T), "the atomic must hold the type of the value");
-    T old = target.load();
-    while (!target.compare_exchange_weak(old, combine(old, value))) {}
+    T old = target.load(cuda::std::memory_order_relaxed);
+    while (!target.compare_exchange_weak(old, combine(old, value), cuda::std::memory_order_relaxed)) {}
     return old;
 }
 

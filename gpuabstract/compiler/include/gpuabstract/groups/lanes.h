@@ -11,6 +11,8 @@ template <unsigned Size> class lane_group : public thread_group {
     using LaneMask = gpuabstract::LaneMask;
 
 public:
+    static constexpr cuda::thread_scope thread_scope = cuda::thread_scope_block;
+
     GPUABSTRACT_DEVICE_ explicit lane_group(gpuabstract::groups::Members members) : thread_group(members) {}
 
     GPUABSTRACT_DEVICE_ unsigned meta_group_rank() const { return members_.meta_rank; }

@@ -33,7 +33,8 @@ GPUABSTRACT_DEVICE_ Members split(LaneMask parent, bool label) {
 
 // The parts are numbered in the order of their first lanes.
 template <class Label> GPUABSTRACT_DEVICE_ Members split(LaneMask parent, Label label) {
-    static_assert(!__is_same(Label, float) && !__is_same(Label, double), "a label is an integer or a pointer");
+    static_assert(cuda::std::is_integral_v<Label> || cuda::std::is_pointer_v<Label>,
+                  "a label is an integer or a pointer");
     const LaneMask mine = gpuabstract::match(parent, label);
     const LaneMask firsts = ballot(parent, ranks::among(mine) == 0);
     return {Kind::lanes, mine, ranks::count(firsts & ~mine & (mine ^ (mine - 1))), ranks::count(firsts)};
@@ -47,9 +48,8 @@ template <unsigned Size, class Parent>
 GPUABSTRACT_DEVICE_ thread_block_tile<Size, Parent> tiled_partition(const Parent& parent) {
     static_assert(Size < gpuabstract::groups::room_for_tiles<Parent>,
                   "a tile is cut from a thread_block or from a larger tile");
-    using Tile = typename details::tile_of<Size>::type;
     return thread_block_tile<Size, Parent>(
-        Tile(parent, parent.thread_rank() / Size, (parent.size() + Size - 1) / Size));
+        details::tile_of<Size>(parent, parent.thread_rank() / Size, (parent.size() + Size - 1) / Size));
 }
 
 GPUABSTRACT_DEVICE_ thread_block_tile<1> this_thread() {

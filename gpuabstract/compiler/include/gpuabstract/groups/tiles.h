@@ -68,6 +68,8 @@ namespace details {
 
 template <unsigned Size> class wide_tile {
 public:
+    static constexpr cuda::thread_scope thread_scope = cuda::thread_scope_block;
+
     template <class Parent>
     GPUABSTRACT_DEVICE_ wide_tile(const Parent& parent, unsigned meta_rank, unsigned meta_size)
         : meta_rank_(meta_rank), meta_size_(meta_size) {
@@ -95,29 +97,20 @@ private:
     unsigned meta_rank_, meta_size_;
 };
 
-template <unsigned Size, bool is_wide = (Size > warpSize)> struct tile_of {
-    using type = warp_tile<Size>;
-};
-template <unsigned Size> struct tile_of<Size, true> {
-    using type = wide_tile<Size>;
-};
-
-template <class T> struct if_void {};
-template <> struct if_void<void> {
-    using type = void;
-};
+template <unsigned Size>
+using tile_of = cuda::std::conditional_t<(Size > warpSize), wide_tile<Size>, warp_tile<Size>>;
 
 }  // namespace details
 
-template <unsigned Size, class Parent = void> class thread_block_tile : public details::tile_of<Size>::type {
+template <unsigned Size, class Parent = void> class thread_block_tile : public details::tile_of<Size> {
     static_assert(Size && Size <= 1024 && !(Size & (Size - 1)), "a tile's size is a power of two up to 1024");
-    using Tile = typename details::tile_of<Size>::type;
+    using Tile = details::tile_of<Size>;
 
 public:
     GPUABSTRACT_DEVICE_ explicit thread_block_tile(const Tile& tile) : Tile(tile) {}
 
     // A tile can forget its parent's type.
-    template <class Other, class Own = Parent, class = typename details::if_void<Own>::type>
+    template <class Other, class Own = Parent, class = cuda::std::enable_if_t<cuda::std::is_void_v<Own>>>
     GPUABSTRACT_DEVICE_ thread_block_tile(const thread_block_tile<Size, Other>& tile) : Tile(tile) {}
 };
 

@@ -50,7 +50,7 @@ template <class Group, class Atomic, class T, class Combine>
 GPUABSTRACT_DEVICE_ auto reduce_store_async(const Group& group, Atomic&& target, T value, Combine&& combine)
     -> decltype(target.store(value)) {
     value = cooperative_groups::reduce(group, value, combine);
-    if (group.thread_rank() == 0) target.store(value);
+    if (group.thread_rank() == 0) target.store(value, cuda::std::memory_order_relaxed);
 }
 
 template <class Group, class T, class Combine>
