@@ -29,7 +29,10 @@ extern "C" __global__ void loaded(const REAL* values, unsigned long long* out) {
     convert(values[threadIdx.x], out + threadIdx.x * COLUMNS);
 }
 
-extern "C" __global__ void folded(const REAL* values, unsigned long long* out) { CALLS }
+// Apart, since the host backend compiles a kernel's body several times.
+__device__ __noinline__ void convert_constants(unsigned long long* out) { CALLS }
+
+extern "C" __global__ void folded(const REAL* values, unsigned long long* out) { convert_constants(out); }
 """
 
 
