@@ -44,7 +44,7 @@ class CudaCppCompiler(Compiler):
         try:
             extract = whole.extract_device_code(request, self.is_nvidia)
         except NotConfiguredError as error:
-            note = f"note: does the source have host code, or code for NVIDIA alone? {error}"
+            note = f"note: a source with host code or inline PTX needs clang to read it: {error}"
             raise CompileError(failure.args[0], f"{failure.log.rstrip()}\n{note}") from None
         if not extract.is_whole:
             raise failure

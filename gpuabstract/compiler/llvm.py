@@ -26,14 +26,14 @@ def find_clang() -> Path:
     """The newest clang, without running any. One whose path does not tell its version comes last."""
     if override := CLANG.get():
         if not shutil.which(override):
-            raise NotConfiguredError(f"{CLANG.variable} names {override}, which is not a program")
+            raise NotConfiguredError(f"{CLANG.variable} names {override}, which is not a program. {ADVICE}")
         return override
     folders = [Path(sys.prefix, "bin"), *map(Path, os.get_exec_path())]
     found = [path for folder in folders for name in ("clang", "clang-[0-9]*") for path in folder.glob(name)]
     usable = [path for path in found if shutil.which(path) and not 0 < _version_in(path) < OLDEST_LLVM]
     if not usable:
         raise NotConfiguredError(
-            f"This needs clang {OLDEST_LLVM} or later, which was not found. {ADVICE}. "
+            f"this needs clang {OLDEST_LLVM} or later, which was not found. {ADVICE}. "
             f"Looked in: {', '.join(map(str, dict.fromkeys(folders)))}"
         )
     return max(usable, key=_version_in)

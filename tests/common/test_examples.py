@@ -59,6 +59,10 @@ def read_png(path):
     return rows[:, 1:].reshape(height, width, 3)
 
 
+def test_softmax_runs_a_whole_programs_kernel(run, gpu_device):
+    assert run(sys.executable, EXAMPLES / "softmax.py") == f"{gpu_device.backend}: correct\n"
+
+
 def test_heat_draws_the_plate(run, gpu_device, tmp_path):
     output = run(sys.executable, EXAMPLES / "heat.py", "--size", 70, "--steps", 20)
     assert output.startswith(gpu_device.backend)

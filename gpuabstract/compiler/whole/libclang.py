@@ -90,7 +90,7 @@ def find_library(clang: Path) -> Path:
         for folder in folders:
             for path in folder.glob(pattern):
                 return path
-    raise NotConfiguredError(f"This needs libclang, which is not in {folders[0]}. {ADVICE}")
+    raise NotConfiguredError(f"this needs libclang, which is not in {folders[0]}. {ADVICE}")
 
 
 class Tree:
