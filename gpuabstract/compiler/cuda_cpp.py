@@ -28,11 +28,11 @@ class CudaCppCompiler(Compiler):
             width = f"GPUABSTRACT_WARP_SIZE={request.warp_size}"
             request = request._replace(defines=(*request.defines, width))
         try:
-            image = self._compile_with_preamble(request)
+            image: Image | None = self._compile_with_preamble(request)
         except CompileError as error:
-            if not error.log:  # it is about the request, and the compiler has not run
-                raise
-            image = self.compile_whole_file(request, error)
+            failure = error
+            image = None
+        image = image or self.compile_whole_file(request, failure)  # out here, its errors are not chained
         if image.refused and not image.kernels:
             raise CompileError(image.refused[0].message, image.refused[0].log)
         return image._replace(warp_size=request.warp_size or DEFAULT_WARP_SIZE)

@@ -89,7 +89,8 @@ class Preamble:
 
     def _seems_declared(self, implicit: Implicit) -> bool:
         """A guess: where it is wrong, the compiler misses the name."""
-        if implicit.is_in_std and self._opens_std:
+        # The source's own #include may come after macros that it reads.
+        if implicit.text in self.code or (implicit.is_in_std and self._opens_std):
             return True
         name = rf"(?:{implicit.names})\b"
         declared = rf"\b(?:using|define|struct|class|char|short|int|long|unsigned|float|double)\s+{name}"

@@ -50,7 +50,8 @@ def compile_with_signatures(backend: str, request: Request, build: Builder) -> I
     """Run `build` until every kernel in its result has a signature."""
     source = without_comments(request.text)
     declarations = list(_KERNEL.finditer(source))
-    named = [(canonical(name), f"&{name}") for name in request.names]
+    # With a plain &, g++ cannot take the address of an instance that has a const pack.
+    named = [(canonical(name), f"&*{name}") for name in request.names]
     guessed = _guesses(source, [match for match in declarations if not _is_template(source, match)])
     known = {_name_and_address(symbol): symbol for symbol in request.instances}
     kernels, result = _build_most(build, named, [*known, *guessed])
