@@ -38,7 +38,7 @@ def tuning(target: Target, in_step: bool) -> list[str]:
 def compile(target: Target, unit: Unit, folder: Path) -> Assembly:
     run = functools.partial(target.run, "-S", "-o", "-", *unit.flags)
     unoptimised = "-emit-llvm", "-Xclang", "-disable-llvm-passes"
-    ir, log = run(*unoptimised, "-x", "c++-cpp-output", "-", text=unit.translated(_MARK))
+    ir, log = run(*unoptimised, "-x", "c++-cpp-output", "-", text="".join(unit.translated(_MARK)))
     declarations = list(_declarations(ir))
     ir = re.sub(r"(?m)^(attributes #.*) noprofile\b", r"\1", ir)  # the mark would hinder inlining
     ir = passes.guard_divisions(passes.saturate_conversions(ir))

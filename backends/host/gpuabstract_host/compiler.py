@@ -4,9 +4,11 @@ The source is preprocessed, translated (source.py) and compiled to assembly. Its
 it holds (objects.py), tables of that are appended (tables.py), and it is linked with the runtime.
 """
 
+import contextlib
 import functools
 import os
 import tempfile
+import threading
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -14,7 +16,7 @@ from gpuabstract import settings
 from gpuabstract.compiler import INCLUDE, Build, CudaCppCompiler, Image, Request, compile_with_signatures
 from gpuabstract.compiler.interface import file_identity
 from gpuabstract.compiler.symbols import split_function
-from gpuabstract.errors import CompileError
+from gpuabstract.errors import CompileError, Error
 from gpuabstract_host import abi, architectures, binary, clang, gcc, host_code, objects, source, tables
 from gpuabstract_host.toolchain import Target, describe, find_compiler
 
@@ -25,7 +27,13 @@ _KERNELS = (
     *("-ffunction-sections", "-fdata-sections", "-Wno-attributes", "-Wno-narrowing"),
     *("-fno-rtti", "-Wno-register", "-Werror=vla"),
 )
-_LINK = ("-shared", "-pthread", "-Wl,--as-needed,-z,defs,-z,separate-code,-z,noexecstack")
+_LINK = (
+    "-shared",
+    "-nodefaultlibs",
+    "-fno-use-linker-plugin",
+    "-Wl,--as-needed,-z,defs,-z,separate-code,-z,noexecstack",
+)
+_LIBRARIES = ("-lm", "-lpthread", "-lc", "-lgcc", "-lc")
 
 
 class HostCompiler(CudaCppCompiler):
@@ -59,7 +67,12 @@ class HostCompiler(CudaCppCompiler):
 
 def _build(target: Target, request: Request, folder: Path, probes: str, addresses: Sequence[str]) -> Build:
     text = f"#include <gpuabstract_host/prelude.h>\n{request.numbered_text()}{tables.rows(addresses)}{probes}"
-    assembly, log, declarations = _compile_to_assembly(target, request, folder, text)
+    runtime = threading.Thread(target=_prepare_runtime, args=[target])
+    runtime.start()
+    try:
+        assembly, log, declarations = _compile_to_assembly(target, request, folder, text)
+    finally:
+        runtime.join()
     host_code.refuse_ptx(assembly)
     target.run("-c", "-x", "assembler", "-", "-o", "kernels.o", folder=folder, text=assembly)
     contents = objects.ObjectFile((folder / "kernels.o").read_bytes())
@@ -72,14 +85,15 @@ def _build(target: Target, request: Request, folder: Path, probes: str, addresse
                 f"and the limit is {abi.MAX_SHARED_BYTES}"
             )
 
+    link = functools.partial(_link, target, folder, contents.needs_cpp_library())
     assembly = tables.keep_names_local(assembly, contents.plain_names())
     assembly += tables.module(kernels, contents.variables())
     if contents.extern_shared() or target.checked:
         assembly += tables.dynamic_shared_memory(contents.extern_shared(), target.checked)
     if target.checked:  # only a first link tells where shared memory lies
-        layout = objects.thread_local_layout(_link(target, folder, assembly + tables.local_variables([])))
+        layout = objects.thread_local_layout(link(assembly + tables.local_variables([])))
         assembly += tables.local_variables(layout)
-    sealed = binary.seal(_link(target, folder, assembly), request.architecture)
+    sealed = binary.seal(link(assembly), request.architecture)
     return Build(sealed, log, contents.kernel_symbols(), [kernel.symbol for kernel in kernels])
 
 
@@ -91,7 +105,9 @@ def _compile_to_assembly(target: Target, request: Request, folder: Path, text: s
         flags.append(f"-DGPUABSTRACT_HOST_IN_STEP={in_step:d}")
         # The system's headers are left out, as on a GPU. They would also take names such as `random`.
         expanded, log = target.run("-E", "-nostdinc", *flags, "-x", "c++", "-", text=text)
-        return source.Unit(expanded, log, flags, in_step, (f"{HEADERS}/", f"{INCLUDE}/"))
+        return source.Unit(
+            *source.split_prelude(expanded), log, flags, in_step, (f"{HEADERS}/", f"{INCLUDE}/")
+        )
 
     unit = preprocess(in_step=False)
     unit.refuse_initialised_shared()
@@ -102,14 +118,20 @@ def _compile_to_assembly(target: Target, request: Request, folder: Path, text: s
     return compiler.compile(target, unit, folder)
 
 
-def _link(target: Target, folder: Path, assembly: str) -> bytes:
+def _link(target: Target, folder: Path, needs_cpp_library: bool, assembly: str) -> bytes:
     (folder / "runtime.o").write_bytes(_runtime(target))
     wrapped = ["printf", "__assert_fail", "__cxa_thread_atexit"]
     wrapped += ["memcpy", "memmove", "memset"] if target.checked else []
-    inputs = ["runtime.o", "-x", "assembler", "-", "-lm"]
+    inputs = ["runtime.o", "-x", "assembler", "-", *["-lstdc++"] * needs_cpp_library, *_LIBRARIES]
     wraps = [f"-Wl,--wrap={name}" for name in wrapped]
     target.run(*_LINK, *wraps, *inputs, "-o", "module.so", folder=folder, text=assembly)
     return (folder / "module.so").read_bytes()
+
+
+def _prepare_runtime(target: Target) -> None:
+    """The first time, this takes as long as a small source. The link reports any failure."""
+    with contextlib.suppress(Error, OSError):
+        _runtime(target)
 
 
 @functools.cache

@@ -1,4 +1,4 @@
-"""Makes the conversions from reals to integers that g++ reports go through conversions.h.
+"""Edits a source so that its conversions from reals to integers go through conversions.h.
 
 g++ has no option for them, and its assembly no longer shows the types. Every edit here either keeps all
 other meaning or does not compile, so a wrong guess at the syntax costs only another run.
@@ -15,7 +15,7 @@ from gpuabstract_host.source import LINE_MARKER, LITERAL
 Line = tuple[str, int]  # a file and a number, as messages give them
 
 _HELPERS = " ::gpuabstract::conversions::"
-_TOKEN = re.compile(rf"^#.*|{LITERAL}|\w+|::|->|<<=?|>>=|&&|\|\||[-+*/%&|^<>=!]=|\S", re.MULTILINE)
+_TOKEN = re.compile(rf"^#.*|{LITERAL}|\w+|\.\.\.|::|->|<<=?|>>=|&&|\|\||[-+*/%&|^<>=!]=|\S", re.MULTILINE)
 _TYPE_NAME = re.compile(
     r"\b(?:using|class|typename)\s+(\w+)\s*[=,>]|\btypedef\b[^;{]{0,300}?\b(\w+)\s*;|\b(\w+_t)\b"
 )
@@ -33,10 +33,20 @@ class Edit(NamedTuple):
 
 
 class Editor:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, library: tuple[str, ...]) -> None:
         self._text = text
         self._type_names = _INTEGER_WORDS | {"".join(names) for names in _TYPE_NAME.findall(text)}
-        tokens = [token for token in _TOKEN.finditer(text) if token[0][0] != "#"]
+        # The library's own conversions are all within range.
+        markers = list(LINE_MARKER.finditer(text))
+        ends = [*(marker.start() for marker in markers[1:]), len(text)]
+        tokens = [
+            token
+            for marker, end in zip(markers, ends, strict=False)
+            if not marker[2].startswith(library)
+            for token in _TOKEN.finditer(text, marker.end(), end)
+            if token[0][0] != "#"
+        ]
+        self._library = library
         self._words = [token[0] for token in tokens] + [";"]
         self._starts = [token.start() for token in tokens] + [len(text)]
         self._row_starts = [0, *(match.end() for match in re.finditer("\n", text)), len(text)]
@@ -58,6 +68,19 @@ class Editor:
             position = edit.position
         return "".join(pieces) + self._text[position:]
 
+    def likely_casts(self) -> set[Edit]:
+        """For the casts in bodies of functions, which usually spares a second run of g++."""
+        edits: set[Edit] = set()
+        depth = 0
+        for index, word in enumerate(self._words):
+            if word == "{" and (depth or self._words[index - 1] in (")", "const", "noexcept")):
+                depth += 1
+            elif word == "}" and depth:
+                depth -= 1
+            elif word == "(" and depth:
+                edits.update(self._cast(index))
+        return edits
+
     def casts(self, lines: Collection[Line]) -> set[Edit]:
         """For every cast in the statements on these lines, since g++'s columns are not exact."""
         indices: set[int] = set()
@@ -67,7 +90,7 @@ class Editor:
             )
             while first and self._words[first - 1] not in ";{}":
                 first -= 1
-            while self._words[end - 1] not in ";{}":
+            while end < len(self._words) and self._words[end - 1] not in ";{}":
                 end += 1
             indices.update(range(first, end))
         return {edit for index in indices if self._words[index] == "(" for edit in self._cast(index)}
@@ -84,8 +107,11 @@ class Editor:
                 row_start = start
         return "".join(pieces) + text[position:]
 
-    def implicit(self, position: int) -> Edit:
-        """For the value that a warning of -Wfloat-conversion points into."""
+    def implicit(self, positions: Iterable[int]) -> set[Edit]:
+        """For the values that warnings of -Wfloat-conversion point into."""
+        return {self._implicit(at) for at in positions if not self._line(at)[0].startswith(self._library)}
+
+    def _implicit(self, position: int) -> Edit:
         index = bisect.bisect_right(self._starts, position) - 1
         if self._words[index] not in _COMPOUND:
             index = self._before_value(index + (self._words[index] in _OPENERS))
@@ -109,9 +135,18 @@ class Editor:
             if not is_call and has_operand and self._start_of_type(closer) == opener + 1 < closer:
                 yield self._edit(closer + 1, f"({self._helper(opener + 1, closer)})")
             return
-        if self._start_of_type(end) == start:
+        if self._start_of_type(end) == start and self._is_one_value(opener, closer):
             yield self._edit(opener, f"(({self._helper(start, end)})")
             yield self._edit(closer, ")")._replace(line=self._edit(opener, "").line)
+
+    def _is_one_value(self, opener: int, closer: int) -> bool:
+        """A class may be made of several, which in parentheses would be a comma expression."""
+        depth = 0
+        for word in self._words[opener + 1 : closer]:
+            depth += (word in "([{") - (word in _OPENERS)
+            if depth == 0 and word in (",", "..."):
+                return False
+        return True
 
     def _helper(self, start: int, end: int) -> str:
         type_ = re.sub(
@@ -128,14 +163,15 @@ class Editor:
             return index
         while True:
             name = index - 1
+            is_decltype = words[name] == ")"
             if words[name] in ">)":
                 name = self._partner(name, -1) - 1
-                if words[index - 1] == ")" and words[name] != "decltype":
-                    return end
+            if is_decltype != (words[name] == "decltype"):
+                return end
             is_last = words[index] != "::"
             if not words[name].isidentifier() or words[name] in _BEFORE_OPERAND:
                 return end if is_last else index
-            if is_last and words[name] not in self._type_names and words[name] != "decltype":
+            if is_last and words[name] not in self._type_names and not is_decltype:
                 return end
             if words[name - 1] != "::":
                 return (
@@ -171,5 +207,7 @@ class Editor:
         return index
 
     def _edit(self, index: int, insertion: str) -> Edit:
-        position = self._starts[index]
-        return Edit(position, insertion, self._lines[bisect.bisect_right(self._row_starts, position) - 1])
+        return Edit(self._starts[index], insertion, self._line(self._starts[index]))
+
+    def _line(self, position: int) -> Line:
+        return self._lines[min(bisect.bisect_right(self._row_starts, position), len(self._lines)) - 1]

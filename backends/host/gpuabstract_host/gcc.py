@@ -40,9 +40,10 @@ _INEXACT = "for NaN or a value out of range, this conversion gives the CPU's res
 _TRACE = re.compile(r"^(\s+(?:call|bl)\s+)__tsan_(volatile_)?(?:unaligned_)?(\w+)(.*)", re.MULTILINE)
 _CONVERSION = re.compile(r"\[([^\[\n]*):(\d+):\d+[^\]\n]*\] gimple_assign <fix_trunc_expr")
 _IMPLICIT_CONVERSION = re.compile(
-    r"^<stdin>:(\d+):(\d+): warning: .* to '(?!float'|double')[^']*'(?! \{aka '(?:float|double)')", re.M
+    r"^<rows>:(\d+):(\d+): warning: .* to '(?!float'|double')[^']*'(?! \{aka '(?:float|double)')", re.M
 )
-_NODE = re.compile(r"^(\S.*?)/(\d+) \((.*)\)(?: @\w+)?\n((?: .*\n)+)", re.MULTILINE)
+_NODE = re.compile(r"\n(\S.*?)/(\d+) \(.*((?:\n .*)+)")
+_SYMBOL = re.compile(r"\n([^\s/]++)/(\d+) \(")
 _INITIALISER = re.compile(r"_GLOBAL__sub_I|_Z41__static_initialization")
 
 
@@ -62,67 +63,77 @@ def tuning(target: Target, in_step: bool) -> list[str]:
 
 
 def compile(target: Target, unit: Unit, folder: Path) -> Assembly:
-    text = unit.translated(_MARK)
-    first, conversions = _run(target, unit, folder, text)
-    if "return-type]" in first.log:
+    prelude, text = unit.translated(_MARK)
+    unit = unit._replace(prelude=prelude, text=text)
+    result, inexact = _with_exact_conversions(target, unit, folder)
+    if "return-type]" in result.log:
         unit = unit._replace(flags=[*unit.flags, *_ALWAYS_RETURN])
-        first, conversions = _run(target, unit, folder, text)
-    assembly, log = first.text, unit.log + first.log
-    if conversions:
-        assembly, conversions = _with_exact_conversions(target, unit, folder, text, assembly, conversions)
-    for file, line in sorted(conversions):
+        result, inexact = _with_exact_conversions(target, unit, folder)
+    assembly, log = result.text, unit.log + result.log
+    for file, line in sorted(inexact):
         log += f"{file}:{line}: warning: {_INEXACT}\n"
     if unit.in_step:
         assembly = _TRACE.sub(lambda call: _redirected(call, target.checked), assembly)
-    return Assembly(division.guard(assembly), log, first.declarations)
+    return Assembly(division.guard(assembly), log, result.declarations)
 
 
-def _run(target: Target, unit: Unit, folder: Path, text: str) -> tuple[Assembly, set[Line]]:
+def _run(target: Target, unit: Unit, folder: Path) -> tuple[Assembly, set[Line]]:
     """Also gives the user's lines that convert a real to an integer."""
     symbols, statements = folder / "symbols", folder / "statements"
     for dump in (symbols, statements):
         dump.write_text("")
     dumps = f"-fdump-ipa-cgraph={symbols}", f"-fdump-tree-gimple-raw-lineno={statements}"
-    assembly, log = target.run("-S", "-o", "-", *unit.flags, *dumps, *_PREPROCESSED, text=text)
+    assembly, log = target.run(
+        "-S", "-o", "-", *unit.flags, *dumps, *_PREPROCESSED, text=unit.prelude + unit.text
+    )
     found = _CONVERSION.findall(statements.read_text(encoding="utf-8", errors="surrogateescape"))
     lines = {(file, int(line)) for file, line in found if not file.startswith(unit.library)}
     return Assembly(assembly, log, list(_declarations(symbols.read_text(errors="replace")))), lines
 
 
-def _with_exact_conversions(
-    target: Target, unit: Unit, folder: Path, text: str, assembly: str, lines: set[Line]
-) -> tuple[str, set[Line]]:
-    """The assembly, and the lines whose conversions are still the CPU's."""
-    editor = Editor(text)
-    made: set[Edit] = set()
+def _with_exact_conversions(target: Target, unit: Unit, folder: Path) -> tuple[Assembly, set[Line]]:
+    """Also gives the lines whose conversions are still the CPU's."""
+    editor = Editor(unit.text, unit.library)
+
+    def run(edits: set[Edit]) -> tuple[Assembly, set[Line]]:
+        return _run(target, unit._replace(text=editor.apply(edits)), folder)
+
+    made = editor.likely_casts() if unit.mentions_reals() else set()
+    try:
+        result, lines = run(made)
+    except CompileError:
+        if not made:
+            raise
+        made = set()
+        result, lines = run(made)
     for find in (editor.casts, lambda _: _implicit_conversions(target, unit, editor)):
-        edits = find(lines) if lines else set()
+        edits = find(lines) - made if lines else set()
         while edits:
             try:
-                result, lines = _run(target, unit, folder, editor.apply(made | edits))
+                result, lines = run(made | edits)
             except CompileError as error:
                 blamed = {(file, int(line)) for file, line in re.findall(r"(?m)^(.*?):(\d+):", error.log)}
                 kept = {edit for edit in edits if edit.line not in blamed}
                 edits = kept if kept != edits else set()
             else:
-                assembly, made, edits = result.text, made | edits, set()
-    return assembly, lines
+                made, edits = made | edits, set()
+    return result, lines
 
 
 def _implicit_conversions(target: Target, unit: Unit, editor: Editor) -> set[Edit]:
     # With one byte for each character, a column is a position.
     text = editor.in_short_rows().encode("ascii", "replace").decode().replace("\t", " ")
     quiet = "-fno-diagnostics-show-caret", "-Wno-error"
+    whole = f'{unit.prelude}# 1 "<rows>"\n{text}'
     try:
         log = target.run(
-            "-fsyntax-only", *unit.flags, "-Wfloat-conversion", *quiet, *_PREPROCESSED, text=text
+            "-fsyntax-only", *unit.flags, "-Wfloat-conversion", *quiet, *_PREPROCESSED, text=whole
         )[1]
     except CompileError as error:
         log = error.log
     rows = [0, *itertools.accumulate(len(row) + 1 for row in text.split("\n"))]
     places = _IMPLICIT_CONVERSION.findall(log)
-    edits = (editor.implicit(rows[int(row) - 1] + int(column) - 1) for row, column in places)
-    return {edit for edit in edits if not edit.line[0].startswith(unit.library)}
+    return editor.implicit(rows[int(row) - 1] + int(column) - 1 for row, column in places)
 
 
 def _redirected(call: re.Match[str], checked: bool) -> str:
@@ -138,9 +149,11 @@ def _redirected(call: re.Match[str], checked: bool) -> str:
 
 def _declarations(dump: str) -> Iterator[Declaration]:
     """Reads -fdump-ipa-cgraph. Its first table has everything, and only later ones have every symbol."""
-    symbols = {number: symbol for symbol, number, _, _ in _NODE.findall(dump) if " " not in symbol}
+    symbols = {number: symbol for symbol, number in _SYMBOL.findall(dump)}
     first_table = dump.partition("Initial Symbol table:")[2].partition("\nRemoving unused symbols")[0]
-    for name, number, _, facts in reversed(_NODE.findall(first_table)):
+    for name, number, facts in reversed(_NODE.findall(first_table)):
+        if _MARK in facts and "analyzed" not in facts:
+            continue  # as are most of the library's functions
         fields = dict(re.findall(r"^  (\w[\w ]*): ?(.*)", facts, re.MULTILINE))
         flags = f"{fields['Type']} {fields.get('Visibility')} {fields.get('Varpool flags')}".split()
         is_function = flags[0] == "function"

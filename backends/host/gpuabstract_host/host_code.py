@@ -26,14 +26,15 @@ class Declaration(NamedTuple):
 def refuse(declarations: Sequence[Declaration], kernels: Collection[str], runs_at_load: bool) -> None:
     problems = []
     for symbol, is_function, is_for_device, calls, _ in declarations:
-        if _OURS.match(symbol):
+        called_kernels = set(calls).intersection(kernels)
+        if (is_for_device and not called_kernels) or _OURS.match(symbol):
             continue
         name = demangle(symbol, trusted=True)
         if is_function and not is_for_device:
             problems.append(f"{name} is a host function: mark it __device__ to use it in a kernel")
         elif not is_for_device and not _LOCAL_OR_THE_COMPILERS.match(symbol):
             problems.append(f"{name} is a host variable: mark it __device__ to use it in a kernel")
-        for kernel in set(calls).intersection(kernels):
+        for kernel in called_kernels:
             problems.append(
                 f"{name} calls the kernel {demangle(kernel, trusted=True)} as a function: "
                 "move what they share to a function, and mark that __device__"

@@ -15,6 +15,7 @@ DYNAMIC_SHARED = "gpuabstract_host_dynamic_shared"
 
 _THREAD_LOCAL = 6
 _RELOCATION = struct.Struct("<QIIq")
+_OURS = "_ZN11gpuabstract"
 _BLOCK_STATE = "_ZN11gpuabstract6block_E"
 # Thread-local variables of the prelude and of the compiler. All others are shared memory.
 _NOT_SHARED = re.compile(
@@ -70,6 +71,13 @@ class ObjectFile:
         hidden = re.compile(r"_Z[ZTG]|_ZN11gpuabstract|gpuabstract_|.*\.")
         found = (s for s in self._defined.values() if s.type == elf.OBJECT and not hidden.match(s.name))
         return [(symbol.name, symbol.size) for symbol in found]
+
+    def needs_cpp_library(self) -> bool:
+        """For `new` and its like. Reading that library doubles the time of a link."""
+        undefined = (symbol.name for symbol in self._symbols if not symbol.section)
+        return any(
+            name.startswith(("_Z", "__cxa_", "__gxx_")) and not name.startswith(_OURS) for name in undefined
+        )
 
     def plain_names(self) -> list[str]:
         """The user's symbols that are spelled as the C library's are."""

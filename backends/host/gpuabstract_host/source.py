@@ -1,5 +1,6 @@
 """Replaces, in preprocessed source, the CUDA keywords that no macro can stand for."""
 
+import functools
 import re
 from typing import NamedTuple
 
@@ -35,6 +36,7 @@ _EMPTY_ASSEMBLY = re.compile(r'\s*\(\s*(?:"(?:\s|\\[nt])*"\s*)+[:)]')
 _INITIALISED_SHARED = re.compile(
     rf"\bthread_local\b(?:\s*__attribute__{_PARENTHESES})?[\w\s:*]*?(\w+)\s*(?:\[[^\[\];]*\]\s*)*="
 )
+_REAL_TYPE = re.compile(r"\b(?:float|double)")
 _NEEDS_STEPS = re.compile(r"\bvolatile\b(?!\s*\()|\b(?:__ldcv|__activemask|coalesced_threads)\b")
 _STEP = re.compile(r"\b(?:callq?|bl|b|jmp)\s+(?:gpuabstract_host_(?:read|write)|_ZN11gpuabstract9meet_here)")
 
@@ -48,7 +50,8 @@ class Assembly(NamedTuple):
 class Unit(NamedTuple):
     """A preprocessed source."""
 
-    text: str
+    prelude: str
+    text: str  # all that follows
     log: str
     flags: list[str]
     in_step: bool  # see steps.h
@@ -57,18 +60,30 @@ class Unit(NamedTuple):
     def may_need_steps(self) -> bool:
         return bool(self._search_users_code(_NEEDS_STEPS))
 
+    def mentions_reals(self) -> bool:
+        return bool(self._search_users_code(_REAL_TYPE))
+
     def refuse_initialised_shared(self) -> None:
         if found := self._search_users_code(_INITIALISED_SHARED):
             raise CompileError(f"{found[1]} is __shared__, and so cannot have an initialiser")
 
-    def translated(self, mark: str) -> str:
-        return translate(self.text, mark, "flatten, used" if self.in_step else "used", self.library)
+    def translated(self, mark: str) -> tuple[str, str]:
+        """The prelude and the rest."""
+        settings = mark, "flatten, used" if self.in_step else "used", self.library
+        return _translate_prelude(self.prelude, *settings), translate(self.text, *settings)
 
     def _search_users_code(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
         parts = LINE_MARKER.split(self.text)
         pieces = zip(parts[2::3], parts[3::3], strict=True)
         code = "".join(piece for file, piece in pieces if not file.startswith(self.library))
         return pattern.search(re.sub(LITERAL, "0", code))
+
+
+def split_prelude(text: str) -> tuple[str, str]:
+    """The source's first line includes the prelude."""
+    found = re.search(r'^# 2 "<stdin>" 2$', text, re.MULTILINE)
+    end = found.start() if found else 0
+    return text[:end], text[end:]
 
 
 def takes_steps(assembly: str) -> bool:
@@ -124,6 +139,9 @@ def translate(text: str, mark: str, kernel_mark: str = "used", library: tuple[st
             word, position = word + _only_lines(text[position:end]), end
         pieces.append(word)
     return "".join(pieces) + kernels.copy(position, len(text))
+
+
+_translate_prelude = functools.lru_cache(4)(translate)  # it is most of a small source, and always the same
 
 
 class _Kernels:

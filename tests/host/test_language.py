@@ -1,0 +1,62 @@
+"""CUDA C++ that a CPU's compiler reads differently."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import gpuabstract as gpu
+from gpuabstract_host.toolchain import find_compiler
+
+KERNELS = Path(__file__).with_name("kernels")
+
+
+@pytest.fixture(scope="module")
+def dialect(device):
+    return device.compile(KERNELS / "dialect.cu", names=["add_all<int, float>"])
+
+
+def test_conversions_in_any_syntax_saturate(device, stream):
+    module, out = device.compile(KERNELS / "conversions.cu"), stream.zeros(12, np.int32)
+    module.kernel("saturate").launch(stream, 1, 1, 1e20, out)
+    assert stream.to_host(out).tolist() == [2**31 - 1] * 12
+
+
+def test_a_conversion_that_cannot_be_changed_is_reported(device):
+    if "clang" in find_compiler()[0]:
+        pytest.skip("with clang++ there is none")
+    source = "struct S { int bits : 9; };\n__global__ void add(S* s, float x) { s->bits += x; }"
+    assert ":2: warning: for NaN or a value out of range" in device.compile(source).log
+
+
+@pytest.mark.parametrize(
+    ("kernel", "expected"),
+    [("shared_forms", [1, 2, 3, 3, 0, 0]), ("objects", [7, 5, 0, 0, 0, 0]), ("mmap", [4, 9, 0, 0, 0, 0])],
+)
+def test_the_dialect_is_taken(stream, dialect, kernel, expected):
+    out = stream.zeros(6, np.int32)
+    dialect.kernel(kernel).launch(stream, 1, 2, out, shared=16)
+    assert stream.to_host(out).tolist() == expected
+
+
+def test_a_kernel_takes_a_pack_of_const_values(stream, dialect):
+    out = stream.zeros(1, np.int32)
+    dialect.kernel("add_all<int, float>").launch(stream, 1, 1, out, 2, 3.0)
+    assert stream.to_host(out).tolist() == [5]
+
+
+def test_launch_bounds_may_stand_on_a_declaration(dialect):
+    assert dialect.kernel("declared").attributes.max_threads_per_block == 64
+
+
+@pytest.mark.parametrize(
+    ("body", "words"),
+    [
+        ('asm volatile("nop;");', "PTX"),
+        ("__shared__ int a = 1;", "initiali"),
+        ("int a[n];", "variable.length"),
+    ],
+)
+def test_what_gpus_refuse_is_refused(device, body, words):
+    with pytest.raises(gpu.CompileError, match=words):
+        device.compile(f"__global__ void k(int n) {{ {body} }}").kernel("k")
