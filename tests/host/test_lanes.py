@@ -49,3 +49,10 @@ def test_a_spinning_lane_lets_the_others_run(stream, lanes, way):
     flag = stream.zeros(2, np.int32)
     lanes.kernel("spin").launch(stream, 1, 32, way, flag)
     assert stream.to_host(flag).tolist() == [1, 2]
+
+
+def test_blocks_wait_for_more_blocks_than_there_are_cores(device, stream, lanes):
+    columns = device.properties.compute_units + 7
+    arrived, runs = stream.zeros(1, np.uint32), stream.zeros(3 * columns, np.uint32)
+    lanes.kernel("meet_by_hand").launch(stream, (columns, 3), 40, arrived, runs)
+    assert stream.to_host(runs).tolist() == [40] * 3 * columns

@@ -24,7 +24,8 @@ _ADVICE = (
 )
 _LANGUAGE = (
     *("-std=c++17", "-fPIC", "-fno-exceptions", "-fno-strict-aliasing", "-fno-stack-protector"),
-    *("-fvisibility=hidden", "-ftls-model=local-dynamic", "-fcf-protection=none", "-U_FORTIFY_SOURCE"),
+    *("-fvisibility=hidden", "-fsigned-char", "-ftls-model=local-dynamic", "-fcf-protection=none"),
+    "-U_FORTIFY_SOURCE",
 )
 # The address sanitizer only inserts calls, which access_checks.h answers.
 CHECK_SETTINGS = ("asan-instrumentation-with-call-threshold=0", "asan-stack=0", "asan-globals=0")

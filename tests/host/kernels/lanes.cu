@@ -56,3 +56,13 @@ extern "C" __global__ void spin(int way, int* flag) {
     }
     if (threadIdx.x == 31) *(volatile int*)flag = 1;
 }
+
+// A barrier over the grid, written by hand.
+extern "C" __global__ void meet_by_hand(unsigned* arrived, unsigned* runs) {
+    if (threadIdx.x == 0) {
+        atomicAdd(arrived, 1u);
+        while (*(volatile unsigned*)arrived < gridDim.x * gridDim.y) {}
+    }
+    __syncthreads();
+    atomicAdd(runs + blockIdx.y * gridDim.x + blockIdx.x, 1u);
+}

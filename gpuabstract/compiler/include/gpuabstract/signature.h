@@ -37,7 +37,7 @@ template <> struct Kind_<float> : Is_<float_, 4> {};
 template <> struct Kind_<double> : Is_<float_, 8> {};
 template <> struct Kind_<__half> : Is_<float_, 2> {};
 template <> struct Kind_<__nv_bfloat16> : Is_<bfloat_, 2> {};
-#ifdef __FLT16_MAX__
+#if defined(__FLT16_MAX__) && (defined(__clang__) || defined(__x86_64__) || __GNUC__ >= 13)
 template <> struct Kind_<_Float16> : Is_<float_, 2> {};
 #endif
 

@@ -72,6 +72,8 @@ struct Worker {
     const Device* device;
     void* scratch;
     // `count` adjacent stacks, each of which may start with a guard page.
+    // A block that has stacks and spins for long asks for 0. If the answer is null, the engine has taken
+    // back the later blocks, and `run_blocks` returns after this one.
     char* (*stacks)(Worker*, u32 count);
     void (*fail)(Worker*, const char* reason, u64 address);  // does not return
 };

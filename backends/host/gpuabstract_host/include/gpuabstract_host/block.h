@@ -50,6 +50,8 @@ struct Block {
     u32 polls;
     u32 poller;  // 1 + the rank of the thread that last filled `polls`
     bool must_meet_grid;
+    bool is_last;  // the engine has taken back the later blocks
+    u64 spinning_since;
     Warps* warps;
     const abi::Launch* launch;
     abi::Worker* worker;
@@ -64,8 +66,8 @@ void set_thread(u64 tag);  // x, y, z and rank, 16 bits each
 
 // Prepares this system thread for blocks of the launch.
 void begin_blocks(const abi::Launch*, abi::Worker*, FiberEntry run_thread);
-// The loop's thread has ended: returns when the fibers have, too.
-void finish_fibers();
+// The loop's thread has ended: returns when the fibers have, too. Says whether to go on to the next block.
+bool finish_fibers();
 void poison_shared_memory();
 void check_access(const void* address, u64 size, const char* verb);
 void give_up_core();

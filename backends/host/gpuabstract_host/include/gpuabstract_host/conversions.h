@@ -28,7 +28,7 @@ constexpr bool is_integer = is_among<T, char, signed char, unsigned char, short,
 // Saturates at 32 or 64 bits. A narrower type keeps the low ones.
 template <class T, class From> GPUABSTRACT_DEVICE_ constexpr T convert(From x) {
     if constexpr (is_integer<T> && is_real<From>) {
-        constexpr bool is_signed = T(-1) < 0 || is_among<T, char>;
+        constexpr bool is_signed = T(-1) < 0;
         using Bits = Choose<sizeof(T) == 8, unsigned long, unsigned>;
         using Wide = Choose<is_signed, Choose<sizeof(T) == 8, long, int>, Bits>;
         constexpr Bits top = Bits(1) << (8 * sizeof(Bits) - 1);

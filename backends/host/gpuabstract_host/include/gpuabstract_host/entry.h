@@ -40,7 +40,7 @@ template <auto kernel, class... T> struct Entry {
     // The threads of the current block, one after another, until one of them waits. With a `base` of
     // `blockIdx.x * blockDim.x`, a kernel's usual index becomes the loop's own variable.
     template <class Call>
-    static GPUABSTRACT_HOT_ void loop(int base, u32 width, u32 height, u32 depth, Call call) {
+    static GPUABSTRACT_HOT_ bool loop(int base, u32 width, u32 height, u32 depth, Call call) {
         for (u32 z = 0; z < depth; ++z) {
             for (u32 y = 0; y < height; ++y) {
                 for (int i = base; i < base + int(width); ++i) {
@@ -51,6 +51,7 @@ template <auto kernel, class... T> struct Entry {
                 }
             }
         }
+        return true;
     }
 
     // Within these bounds `blockIdx * blockDim + threadIdx` cannot wrap, and a compiler that is shown
@@ -62,8 +63,8 @@ template <auto kernel, class... T> struct Entry {
         for (u32 x = first; x < end; ++x) {
             if (x >= small_index || width > max_threads) __builtin_unreachable();
             blockIdx.x = x;
-            loop(x * width, width, height, depth,
-                 [&]() __attribute__((always_inline, flatten)) { kernel(arguments...); });
+            const auto call = [&]() __attribute__((always_inline, flatten)) { kernel(arguments...); };
+            if (!loop(x * width, width, height, depth, call)) return;
         }
     }
 
@@ -78,7 +79,7 @@ template <auto kernel, class... T> struct Entry {
         for (u32 x = first; x < end; ++x) {
             blockIdx.x = x;
             if (is_checked) poison_shared_memory();
-            loop(0, blockDim.x, blockDim.y, blockDim.z, [&] { opaque_kernel()(arguments...); });
+            if (!loop(0, blockDim.x, blockDim.y, blockDim.z, [&] { opaque_kernel()(arguments...); })) return;
         }
     }
 
@@ -113,7 +114,7 @@ template <auto kernel, class... T> struct Entry {
         gridDim = {shape.grid[0], shape.grid[1], shape.grid[2]};
         blockDim = {shape.block[0], shape.block[1], shape.block[2]};
         begin_blocks(launch, worker, run_thread);
-        while (first < end) {
+        while (first < end && !block_.is_last) {
             const u64 row = first / gridDim.x, x = first % gridDim.x;
             const u64 count = min(end - first, gridDim.x - x);
             blockIdx.y = row % gridDim.y;

@@ -15,7 +15,7 @@ __attribute__((noinline, no_sanitize_thread)) inline void step(u64 address, bool
     if (is_load && (address == recent[0] || address == recent[1]))
         block_.warps->impatience[rank / warp_size] += patience / 2048;
     recent[1] = recent[0], recent[0] = address;
-    if (++block_.steps % (1 << 16) == 0) give_up_core();
+    if (++block_.steps % (1 << 13) == 0) give_up_core();
     meet(0, 0, place);
 }
 

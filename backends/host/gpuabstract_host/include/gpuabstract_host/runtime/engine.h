@@ -3,10 +3,18 @@
 #pragma once
 
 #include <sched.h>
+#include <stdlib.h>
 
+#include "../block.h"
 #include "faults.h"
 
 namespace gpuabstract::engine {
+
+// Blocks that were taken back from a stalled thread.
+struct Share {
+    u64 first, end;
+    Share* next;
+};
 
 struct Job {
     const Device* device;
@@ -17,7 +25,15 @@ struct Job {
     u64 vacancies;  // helpers that may still join
     u64 helpers;    // at work on it now
     Job* next;
+    Share* returned;  // in order
+    bool is_caller_working;
+    u64 stalled, extra;  // threads
+    u64 stalled_since;  // or 0 if a stalled block has just ended
 };
+
+// A GPU runs many blocks at once, and some kernels count on it. They get extra threads after this wait.
+constexpr u64 stall_nanoseconds = 200'000'000;
+constexpr u64 max_extra_threads = 512;
 
 static pthread_mutex_t pool_lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t job_posted = PTHREAD_COND_INITIALIZER, helper_left = PTHREAD_COND_INITIALIZER;
@@ -25,9 +41,33 @@ static Job* jobs;  // by priority, and then oldest first
 static u64 overtakings;  // how often a job has gone ahead of others
 static u64 pool_size;
 
+static void run_share(Job& job, Workspace& w, u64 first, u64 end) {
+    w.share_end = end;
+    job.launch->kernel->code->run_blocks(job.launch, &w.worker, first, end);
+    if (!w.is_stalled) return;
+    w.is_stalled = false;
+    pthread_mutex_lock(&pool_lock);
+    --job.stalled;
+    job.stalled_since = 0;
+    pthread_mutex_unlock(&pool_lock);
+}
+
+static void run_returned_shares(Job& job, Workspace& w) {
+    while (__atomic_load_n(&job.returned, __ATOMIC_RELAXED) && !has_faulted(job.device)) {
+        pthread_mutex_lock(&pool_lock);
+        Share* const taken = job.returned;
+        const Share share = taken ? *taken : Share{};
+        __atomic_store_n(&job.returned, share.next, __ATOMIC_RELAXED);
+        pthread_mutex_unlock(&pool_lock);
+        free(taken);
+        if (taken) run_share(job, w, share.first, share.end);
+    }
+}
+
 // Takes ever smaller runs of blocks, so that threads seldom meet here and still end together.
 // A helper gives the number of overtakings that it knows of, and leaves when there is another.
-static void run_shares(Job& job, Worker* worker, const u64* known_overtakings) {
+static void run_shares(Job& job, Workspace& w, const u64* known_overtakings) {
+    run_returned_shares(job, w);
     u64 first = __atomic_load_n(&job.next_block, __ATOMIC_RELAXED);
     while (first < job.block_count && !has_faulted(job.device)) {
         if (known_overtakings && *known_overtakings != __atomic_load_n(&overtakings, __ATOMIC_RELAXED))
@@ -36,7 +76,8 @@ static void run_shares(Job& job, Worker* worker, const u64* known_overtakings) {
         const u64 end = first + (job.thread_count == 1 ? left : left / (2 * job.thread_count) + 1);
         if (__atomic_compare_exchange_n(&job.next_block, &first, end, true, __ATOMIC_RELAXED,
                                         __ATOMIC_RELAXED)) {
-            job.launch->kernel->code->run_blocks(job.launch, worker, first, end);
+            run_share(job, w, first, end);
+            run_returned_shares(job, w);
             first = end;
         }
     }
@@ -46,8 +87,60 @@ static void work_on(Job& job, Workspace* workspace, const u64* known_overtakings
     if (!workspace) return report(job.device, job.launch->kernel, "there is no memory to run it", 0, false);
     workspace->worker.device = job.device;
     workspace->launch = job.launch;
-    if (sigsetjmp(workspace->escape, 0) == 0) run_shares(job, &workspace->worker, known_overtakings);
+    workspace->job = &job;
+    workspace->is_stalled = false;
+    if (sigsetjmp(workspace->escape, 0) == 0) run_shares(job, *workspace, known_overtakings);
     workspace->launch = nullptr;
+}
+
+static void* help_once(void* address) {
+    Job& job = *static_cast<Job*>(address);
+    work_on(job, Protection().workspace);
+    pthread_mutex_lock(&pool_lock);
+    if (__atomic_sub_fetch(&job.helpers, 1, __ATOMIC_RELAXED) == 0) pthread_cond_broadcast(&helper_left);
+    pthread_mutex_unlock(&pool_lock);
+    return nullptr;
+}
+
+// The blocks of the thread's share that come after the one it is running.
+static Share* later_blocks(Workspace& w) {
+    Position position;
+    w.launch->kernel->code->locate(&position);
+    const u32 *grid = w.launch->shape.grid, *block = position.block;
+    const u64 next = (u64(block[2]) * grid[1] + block[1]) * grid[0] + block[0] + 1;
+    if (next == w.share_end) return nullptr;
+    auto* share = static_cast<Share*>(malloc(sizeof(Share)));
+    if (!share) w.worker.fail(&w.worker, "there is no memory to run it", 0);
+    *share = {next, w.share_end};
+    return share;
+}
+
+// Offers a spinning block's successors to other threads, and adds one if all of them spin.
+static void relieve(Workspace& w) {
+    Job& job = *w.job;
+    Share* const share = w.is_stalled ? nullptr : later_blocks(w);
+    const u64 now = nanoseconds_now();
+    pthread_mutex_lock(&pool_lock);
+    job.stalled += !w.is_stalled;
+    w.is_stalled = true;
+    if (share) {
+        Share** link = &job.returned;
+        while (*link && (*link)->first < share->first) link = &(*link)->next;
+        share->next = *link;
+        __atomic_store_n(link, share, __ATOMIC_RELAXED);
+    }
+    if (!job.stalled_since) job.stalled_since = now;
+    const bool has_work = job.returned || __atomic_load_n(&job.next_block, __ATOMIC_RELAXED) < job.block_count;
+    const bool is_stuck =
+        job.stalled == job.helpers + job.is_caller_working && now > job.stalled_since + stall_nanoseconds;
+    pthread_t thread;
+    if (has_work && is_stuck && job.extra < max_extra_threads &&
+        !pthread_create(&thread, nullptr, help_once, &job)) {
+        pthread_detach(thread);
+        ++job.extra;
+        __atomic_add_fetch(&job.helpers, 1, __ATOMIC_RELAXED);
+    }
+    pthread_mutex_unlock(&pool_lock);
 }
 
 static void* help(void*) {
@@ -107,10 +200,11 @@ static void withdraw(Job& job) {
     for (int i = 0; i < 100 && __atomic_load_n(&job.helpers, __ATOMIC_RELAXED); ++i) sched_yield();
     pthread_mutex_lock(&pool_lock);
     job.vacancies = 0;
+    job.is_caller_working = false;
     while (job.helpers) pthread_cond_wait(&helper_left, &pool_lock);
     Job** link = &jobs;
-    while (*link != &job) link = &(*link)->next;
-    *link = job.next;
+    while (*link && *link != &job) link = &(*link)->next;
+    if (*link) *link = job.next;
     pthread_mutex_unlock(&pool_lock);
 }
 
@@ -119,9 +213,11 @@ static void run_in(Workspace* workspace, const Device* device, const Launch* lau
     Job job = {device, launch, u64(grid[0]) * grid[1] * grid[2]};
     job.thread_count =
         launch->cooperative || job.block_count < device->cores ? job.block_count : device->cores;
+    job.is_caller_working = true;
     if (job.thread_count > 1) post(job);
     work_on(job, workspace);
-    if (job.thread_count > 1) withdraw(job);
+    if (job.thread_count > 1 || job.extra) withdraw(job);
+    while (Share* share = job.returned) job.returned = share->next, free(share);  // after a fault
 }
 
 static void run(const Device* device, const Launch* launch) {

@@ -13,6 +13,10 @@ void gpuabstract::give_up_core() {
     // Only the first fault is reported, so this one just ends the wait.
     if (__atomic_load_n(&block_.worker->device->fault->state, __ATOMIC_RELAXED))
         fail("another kernel faulted");
+    const u64 now = nanoseconds_now();
+    if (!block_.spinning_since) block_.spinning_since = now;
+    // It may be waiting for a block that has not begun.
+    if (now - block_.spinning_since > 5'000'000) block_.is_last = !block_.worker->stacks(block_.worker, 0);
     sched_yield();
 }
 

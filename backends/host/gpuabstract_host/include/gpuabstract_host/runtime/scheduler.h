@@ -220,11 +220,13 @@ void begin_blocks(const abi::Launch* launch, abi::Worker* worker, FiberEntry run
     await_first_wait(s);
 }
 
-void finish_fibers() {
+bool finish_fibers() {
     Scheduler& s = scheduler();
     s.warps.exited[s.loop_rank / warp_size] |= 1ul << s.loop_rank % warp_size;
     switch_context(&s.loop, block_.ready++);
     await_first_wait(s);
+    block_.spinning_since = 0;
+    return !block_.is_last;
 }
 
 }  // namespace gpuabstract

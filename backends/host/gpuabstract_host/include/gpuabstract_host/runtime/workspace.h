@@ -13,10 +13,15 @@ namespace gpuabstract::engine {
 
 using namespace abi;
 
+struct Job;
+
 struct Workspace {
     Worker worker;  // first, so that its address is the workspace's
     Workspace* next_free;
     const Launch* launch;  // while it runs one
+    Job* job;
+    u64 share_end;
+    bool is_stalled;  // its block has been spinning for long
     sigjmp_buf escape;
     char* stacks;
     u32 stack_count;
@@ -41,8 +46,11 @@ static void* map_memory(u64 size) {
     return memory;
 }
 
+static void relieve(Workspace&);  // engine.h
+
 static char* reserve_stacks(Worker* worker, u32 count) {
     Workspace& w = *reinterpret_cast<Workspace*>(worker);
+    if (count == 0) return relieve(w), nullptr;
     if (count <= w.stack_count) return w.stacks;
     if (w.stacks) munmap(w.stacks, w.stack_count * Worker::stack_bytes);
     __atomic_add_fetch(&guards_left, w.guard_count, __ATOMIC_RELAXED);
