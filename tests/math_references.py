@@ -39,11 +39,14 @@ def rough_sinpi(x):
 FUNCTIONS = {
     **{
         name: (getattr(mp, name), getattr(np, name))
-        for name in "sin cos tan sinh cosh tanh exp expm1".split()
+        for name in ["sin", "cos", "tan", "sinh", "cosh", "tanh", "exp", "expm1"]
     },
-    **{name: (getattr(mp, name), getattr(np, name)) for name in "log log10 log1p hypot".split()},
-    **{name: (getattr(mp, name), getattr(np, "arc" + name[1:])) for name in "asin acos atan atan2".split()},
-    **{name: (getattr(mp, name), getattr(np, "arc" + name[1:])) for name in "asinh acosh atanh".split()},
+    **{name: (getattr(mp, name), getattr(np, name)) for name in ["log", "log10", "log1p", "hypot"]},
+    **{
+        name: (getattr(mp, name), getattr(np, "arc" + name[1:])) for name in ["asin", "acos", "atan", "atan2"]
+    "atan2": (mp.atan2, np.arctan2),
+    },
+    **{name: (getattr(mp, name), getattr(np, "arc" + name[1:])) for name in ["asinh", "acosh", "atanh"]},
     "sinpi": (mp.sinpi, rough_sinpi),
     "cospi": (mp.cospi, lambda x: 0.0 if x % 1 == 0.5 else np.cos(np.pi * x)),
     "exp2": (lambda x: 2**x, np.exp2),

@@ -5,10 +5,12 @@ _STANDARD = (
     r"|l{0,2}(round|rint)|nearbyint|f(abs|mod|min|max|dim|ma)|remainder|remquo|copysign|nextafter|ilogb"
     r"|is(nan|inf|finite)|signbit|ldexp|scalbl?n|frexp"
 )
+_PARTS = r"(frexp|i?logb|scalbl?n|modf|remquo|fdim|ll?(rint|round)|nan)f?|__(isnan|isinf|finite|signbit)f?"
 
 # The header, a pattern for its names, and whether NVIDIA's compiler has them by itself.
 MATH_HEADERS = (
     ("promotion", _STANDARD, False),
+    ("parts", _PARTS, True),
     ("comparisons", r"fpclassify|is(normal|unordered|lessgreater|(greater|less)(equal)?)", False),
     ("roots", r"(r?norm([34]d)?|rhypot|rcbrt)f?|__frsqrt_rn", True),
     ("error_functions", r"(erfc?inv|erfcx|normcdf(inv)?)f?", True),

@@ -3,6 +3,7 @@
 import importlib.util
 import os
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -71,3 +72,8 @@ def test_the_table_of_features(gpu_device):
     assert list(claims) == list(FEATURES)
     for feature, claim in claims.items():
         assert claim in ("varies", "yes" if gpu_device.supports(feature) else "no"), feature
+
+
+def test_the_table_of_maths_functions(gpu_device):
+    page = runpy.run_path(str(ROOT / "docs/make_math.py"))["page"]
+    assert page(gpu_device.backend, quick=True) == (ROOT / "docs/math.md").read_text()

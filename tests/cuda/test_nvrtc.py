@@ -1,6 +1,7 @@
 """The real NVRTC, oldest and newest, which needs no GPU."""
 
 import os
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -80,3 +81,9 @@ def test_the_command_compiles_with_no_driver(tmp_path):
     assert f"axpy({AXPY})" in listing.splitlines()
     image = Image.from_bytes((tmp_path / "out").read_bytes())
     assert (image.architecture, formats.identify(image.binary)) == ("sm_90", formats.CUBIN)
+
+
+def test_the_table_of_maths_functions():
+    docs = Path(__file__).parents[2] / "docs"
+    page = runpy.run_path(str(docs / "make_math.py"))["page"]
+    assert page("cuda", quick=True) == (docs / "math.md").read_text()

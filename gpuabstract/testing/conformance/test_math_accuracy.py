@@ -31,7 +31,7 @@ def calls(real):
 
 
 def errors(stream, real, references):
-    """The results, and for each call its text, the expected values and the errors in units of the last place."""
+    """The results, and each call's text, expected values and errors in units of the last place."""
     name = np.dtype(real).name
     inputs = {letter: references[f"{name} {letter}"] for letter in "xyput"}
     results = Results(stream, list(calls(real).values()), inputs)

@@ -31,7 +31,12 @@
 #define M_SQRT1_2 (M_SQRT2 / 2)
 #endif
 
-#ifndef FP_ILOGB0
+#ifndef FP_NAN
+#define FP_NAN 0
+#define FP_INFINITE 1
+#define FP_ZERO 2
+#define FP_SUBNORMAL 3
+#define FP_NORMAL 4
 #define FP_ILOGB0 (-0x7fffffff - 1)
 #define FP_ILOGBNAN FP_ILOGB0
 #endif

@@ -5,6 +5,5 @@
 #include "cache_hints.h"
 #include "intrinsics.h"
 #include "math/nearest.h"
-#include "math/parts.h"
 #include "threads.h"
 #include "warps.h"

@@ -36,12 +36,12 @@ struct Hinted {
 
 }  // namespace gpuabstract
 
-#define GPUABSTRACT_LOAD_(name, value) \
-    template <class T, class Hinted = gpuabstract::Hinted<T>> GPUABSTRACT_DEVICE_ T name(const T* address) { return value; }
-#define GPUABSTRACT_STORE_(name, statement)                                                         \
-    template <class T> GPUABSTRACT_DEVICE_ void name(T* address, typename gpuabstract::Hinted<T>::Value value) { \
-        statement;                                                                                  \
-    }
+#define GPUABSTRACT_LOAD_(name, value)                        \
+    template <class T, class Hinted = gpuabstract::Hinted<T>> \
+    GPUABSTRACT_DEVICE_ T name(const T* address) { return value; }
+#define GPUABSTRACT_STORE_(name, statement) \
+    template <class T>                      \
+    GPUABSTRACT_DEVICE_ void name(T* address, typename gpuabstract::Hinted<T>::Value value) { statement; }
 GPUABSTRACT_LOAD_(__ldg, *address)
 GPUABSTRACT_LOAD_(__ldca, *address)
 GPUABSTRACT_LOAD_(__ldcs, *address)

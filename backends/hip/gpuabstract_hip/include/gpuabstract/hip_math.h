@@ -21,10 +21,10 @@
     GPUABSTRACT_DEVICE_ double name(double x) { return __builtin_##name(x); }
 #define GPUABSTRACT_FAST_(name) GPUABSTRACT_UNARY_OF_(float, __##name##f, __ocml_native_##name##_f32)
 // The instructions behind fmin and fmax take -0 to be below +0.
-#define GPUABSTRACT_BUILTINS_(Real, f)                                                             \
-    GPUABSTRACT_DEVICE_ Real fmin##f(Real x, Real y) { return __builtin_fmin##f(x, y); }           \
-    GPUABSTRACT_DEVICE_ Real fmax##f(Real x, Real y) { return __builtin_fmax##f(x, y); }           \
-    GPUABSTRACT_DEVICE_ Real copysign##f(Real x, Real y) { return __builtin_copysign##f(x, y); }   \
+#define GPUABSTRACT_BUILTINS_(Real, f)                                                           \
+    GPUABSTRACT_DEVICE_ Real fmin##f(Real x, Real y) { return __builtin_fmin##f(x, y); }         \
+    GPUABSTRACT_DEVICE_ Real fmax##f(Real x, Real y) { return __builtin_fmax##f(x, y); }         \
+    GPUABSTRACT_DEVICE_ Real copysign##f(Real x, Real y) { return __builtin_copysign##f(x, y); } \
     GPUABSTRACT_DEVICE_ Real fma##f(Real x, Real y, Real z) { return __builtin_fma##f(x, y, z); }
 
 GPUABSTRACT_UNARY_MATH_(GPUABSTRACT_UNARY_)

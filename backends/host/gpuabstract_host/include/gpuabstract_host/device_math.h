@@ -44,9 +44,9 @@ __device__ inline double sine_of_half_turns(double x) {
 
 }  // namespace gpuabstract
 
-#define GPUABSTRACT_DEFINE_(Real, f)                                                              \
-    GPUABSTRACT_DEVICE_ Real fmin##f(Real a, Real b) { return gpuabstract::smaller_real(a, b); }  \
-    GPUABSTRACT_DEVICE_ Real fmax##f(Real a, Real b) { return gpuabstract::larger_real(a, b); }   \
+#define GPUABSTRACT_DEFINE_(Real, f)                                                             \
+    GPUABSTRACT_DEVICE_ Real fmin##f(Real a, Real b) { return gpuabstract::smaller_real(a, b); } \
+    GPUABSTRACT_DEVICE_ Real fmax##f(Real a, Real b) { return gpuabstract::larger_real(a, b); }  \
     GPUABSTRACT_DEVICE_ Real rsqrt##f(Real x) { return 1 / sqrt##f(x); }
 GPUABSTRACT_DEFINE_(float, f)
 GPUABSTRACT_DEFINE_(double, )
@@ -65,7 +65,9 @@ __device__ inline double sinpi(double x) {
     if (fabs(reduced) > 0.5) reduced = copysign(1, reduced) - reduced;
     return reduced == 0 ? copysign(0, x) : gpuabstract::sine_of_half_turns(reduced);
 }
-__device__ inline double cospi(double x) { return gpuabstract::sine_of_half_turns(0.5 - fabs(remainder(x, 2))); }
+__device__ inline double cospi(double x) {
+    return gpuabstract::sine_of_half_turns(0.5 - fabs(remainder(x, 2)));
+}
 __device__ inline float sinpif(float x) { return sinpi(x); }
 __device__ inline float cospif(float x) { return cospi(x); }
 

@@ -12,10 +12,10 @@ template <class Real, int order> struct Bessel {
 
     // J if `sign` is -1, and I if it is 1. `weighted` is the sum with harmonic numbers that Y needs.
     static GPUABSTRACT_DEVICE_ Real series(Real x, Real sign, Real* weighted = nullptr) {
-        constexpr Real negligible = Format<Real>::epsilon * Format<Real>::epsilon;
+        constexpr Real epsilon = Format<Real>::epsilon;
         Pair ratio = Pair::product(sign * x / 2, x / 2), term{1, 0}, sum = term;
         Pair harmonic{order, 0}, other_sum = harmonic;
-        for (int k = 1; ::fabs(term.high) > (sign < 0 ? negligible : Format<Real>::epsilon * sum.high / 8); ++k) {
+        for (int k = 1; ::fabs(term.high) > epsilon * (sign < 0 ? epsilon : sum.high / 8); ++k) {
             term = term.times(ratio).over(Real(k * (k + order)));
             sum = sum.plus(term);
             if (!weighted) continue;
@@ -46,7 +46,9 @@ template <class Real, int order> struct Bessel {
         return value * Real(0.56418958354775628695) / ::sqrt(x);
     }
 
-    static GPUABSTRACT_DEVICE_ Real with_parity(Real value, Real x) { return order && ::signbit(x) ? -value : value; }
+    static GPUABSTRACT_DEVICE_ Real with_parity(Real value, Real x) {
+        return order && ::signbit(x) ? -value : value;
+    }
 
     static GPUABSTRACT_DEVICE_ Real j(Real x) {
         return with_parity(::fabs(x) < reach ? series(::fabs(x), -1) : wave<false>(::fabs(x)), x);
@@ -76,8 +78,8 @@ template <class Real, int order> struct Bessel {
 
 }  // namespace gpuabstract
 
-#define GPUABSTRACT_DEFINE_(name, order, kind)                                                         \
-    GPUABSTRACT_DEVICE_ double name(double x) { return gpuabstract::Bessel<double, order>::kind(x); }  \
+#define GPUABSTRACT_DEFINE_(name, order, kind)                                                        \
+    GPUABSTRACT_DEVICE_ double name(double x) { return gpuabstract::Bessel<double, order>::kind(x); } \
     GPUABSTRACT_DEVICE_ float name##f(float x) { return gpuabstract::Bessel<float, order>::kind(x); }
 #ifndef GPUABSTRACT_HAS_BESSEL_
 GPUABSTRACT_DEFINE_(j0, 0, j) GPUABSTRACT_DEFINE_(j1, 1, j)
@@ -124,8 +126,8 @@ template <class Real> GPUABSTRACT_DEVICE_ Real bessel_y(int order, Real x) {
 
 }  // namespace gpuabstract
 
-#define GPUABSTRACT_ORDERS_(Real, f)                                                                \
-    GPUABSTRACT_DEVICE_ Real jn##f(int order, Real x) { return gpuabstract::bessel_j(order, x); }   \
+#define GPUABSTRACT_ORDERS_(Real, f)                                                              \
+    GPUABSTRACT_DEVICE_ Real jn##f(int order, Real x) { return gpuabstract::bessel_j(order, x); } \
     GPUABSTRACT_DEVICE_ Real yn##f(int order, Real x) { return gpuabstract::bessel_y(order, x); }
 GPUABSTRACT_ORDERS_(float, f)
 GPUABSTRACT_ORDERS_(float, )

@@ -1,15 +1,7 @@
-// What C++ has in <cmath> and NVRTC lacks, so it reads this too. Templates give way to a user's own functions.
+// What <cmath> has and NVRTC lacks, so it reads this too. Templates give way to a user's own functions.
 #pragma once
 
 #include "../environment.h"
-
-#ifndef FP_NAN
-#define FP_NAN 0
-#define FP_INFINITE 1
-#define FP_ZERO 2
-#define FP_SUBNORMAL 3
-#define FP_NORMAL 4
-#endif
 
 namespace gpuabstract {
 
@@ -18,13 +10,14 @@ template <class T_> GPUABSTRACT_DEVICE_ bool is_tiny_(T_ x_) { return ::fabs(dou
 
 }  // namespace gpuabstract
 
+// The results are those of FP_NAN and its siblings.
 template <class T_> GPUABSTRACT_DEVICE_ int fpclassify(T_ x_) {
-    if (x_ != x_) return FP_NAN;
-    if (x_ == 0) return FP_ZERO;
-    return x_ * 0 != 0 ? FP_INFINITE : gpuabstract::is_tiny_(x_) ? FP_SUBNORMAL : FP_NORMAL;
+    if (x_ != x_) return 0;
+    if (x_ == 0) return 2;
+    return x_ * 0 != 0 ? 1 : gpuabstract::is_tiny_(x_) ? 3 : 4;
 }
 
-template <class T_> GPUABSTRACT_DEVICE_ bool isnormal(T_ x_) { return ::fpclassify(x_) == FP_NORMAL; }
+template <class T_> GPUABSTRACT_DEVICE_ bool isnormal(T_ x_) { return ::fpclassify(x_) == 4; }
 
 #define GPUABSTRACT_COMPARE_(name_, value_) \
     template <class A_, class B_> GPUABSTRACT_DEVICE_ bool name_(A_ a_, B_ b_) { return value_; }

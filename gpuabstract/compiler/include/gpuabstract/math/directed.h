@@ -85,34 +85,36 @@ template <class Real, Direction direction> struct Directed {
 }  // namespace gpuabstract
 
 #define GPUABSTRACT_IN_(Real, mode) gpuabstract::Directed<Real, gpuabstract::Direction::mode>
-#define GPUABSTRACT_FROM_(name, Integer, Real, mode)                  \
-    GPUABSTRACT_DEVICE_ Real __##name##2##Real##_##mode(Integer x) {  \
-        return GPUABSTRACT_IN_(Real, mode)::from_integer(x);          \
+#define GPUABSTRACT_FROM_(name, Integer, Real, mode)                 \
+    GPUABSTRACT_DEVICE_ Real __##name##2##Real##_##mode(Integer x) { \
+        return GPUABSTRACT_IN_(Real, mode)::from_integer(x);         \
     }
-#define GPUABSTRACT_ARITHMETIC_(p, Real, f, mode)                                                            \
-    GPUABSTRACT_DEVICE_ Real p##add_##mode(Real a, Real b) { return GPUABSTRACT_IN_(Real, mode)::add(a, b); } \
-    GPUABSTRACT_DEVICE_ Real p##sub_##mode(Real a, Real b) { return p##add_##mode(a, -b); }                  \
-    GPUABSTRACT_DEVICE_ Real p##mul_##mode(Real a, Real b) {                                                 \
-        return GPUABSTRACT_IN_(Real, mode)::multiply(a, b);                                                  \
-    }                                                                                                        \
-    GPUABSTRACT_DEVICE_ Real p##div_##mode(Real a, Real b) {                                                 \
-        return GPUABSTRACT_IN_(Real, mode)::divide(a, b);                                                    \
-    }                                                                                                        \
-    GPUABSTRACT_DEVICE_ Real p##rcp_##mode(Real x) { return p##div_##mode(1, x); }                           \
-    GPUABSTRACT_DEVICE_ Real p##sqrt_##mode(Real x) { return GPUABSTRACT_IN_(Real, mode)::root(x); }         \
-    GPUABSTRACT_DEVICE_ Real __fma##f##_##mode(Real a, Real b, Real c) {                                     \
-        return GPUABSTRACT_IN_(Real, mode)::fused(a, b, c);                                                  \
-    }                                                                                                        \
-    GPUABSTRACT_FROM_(ll, long long, Real, mode)                                                             \
+#define GPUABSTRACT_ARITHMETIC_(p, Real, f, mode)                                                    \
+    GPUABSTRACT_DEVICE_ Real p##add_##mode(Real a, Real b) {                                         \
+        return GPUABSTRACT_IN_(Real, mode)::add(a, b);                                               \
+    }                                                                                                \
+    GPUABSTRACT_DEVICE_ Real p##sub_##mode(Real a, Real b) { return p##add_##mode(a, -b); }          \
+    GPUABSTRACT_DEVICE_ Real p##mul_##mode(Real a, Real b) {                                         \
+        return GPUABSTRACT_IN_(Real, mode)::multiply(a, b);                                          \
+    }                                                                                                \
+    GPUABSTRACT_DEVICE_ Real p##div_##mode(Real a, Real b) {                                         \
+        return GPUABSTRACT_IN_(Real, mode)::divide(a, b);                                            \
+    }                                                                                                \
+    GPUABSTRACT_DEVICE_ Real p##rcp_##mode(Real x) { return p##div_##mode(1, x); }                   \
+    GPUABSTRACT_DEVICE_ Real p##sqrt_##mode(Real x) { return GPUABSTRACT_IN_(Real, mode)::root(x); } \
+    GPUABSTRACT_DEVICE_ Real __fma##f##_##mode(Real a, Real b, Real c) {                             \
+        return GPUABSTRACT_IN_(Real, mode)::fused(a, b, c);                                          \
+    }                                                                                                \
+    GPUABSTRACT_FROM_(ll, long long, Real, mode)                                                     \
     GPUABSTRACT_FROM_(ull, unsigned long long, Real, mode)
-#define GPUABSTRACT_DIRECTED_(mode)                                                                          \
-    GPUABSTRACT_ARITHMETIC_(__f, float, f, mode)                                                             \
-    GPUABSTRACT_ARITHMETIC_(__d, double, , mode)                                                             \
-    GPUABSTRACT_FROM_(int, int, float, mode)                                                                 \
-    GPUABSTRACT_FROM_(uint, unsigned, float, mode)                                                           \
-    GPUABSTRACT_DEVICE_ float __double2float_##mode(double x) {                                              \
-        return GPUABSTRACT_IN_(float, mode)::from_double(x);                                                 \
-    }                                                                                                        \
+#define GPUABSTRACT_DIRECTED_(mode)                             \
+    GPUABSTRACT_ARITHMETIC_(__f, float, f, mode)                \
+    GPUABSTRACT_ARITHMETIC_(__d, double, , mode)                \
+    GPUABSTRACT_FROM_(int, int, float, mode)                    \
+    GPUABSTRACT_FROM_(uint, unsigned, float, mode)              \
+    GPUABSTRACT_DEVICE_ float __double2float_##mode(double x) { \
+        return GPUABSTRACT_IN_(float, mode)::from_double(x);    \
+    }                                                           \
     GPUABSTRACT_DEVICE_ float __fmaf_ieee_##mode(float a, float b, float c) { return __fmaf_##mode(a, b, c); }
 GPUABSTRACT_DIRECTED_(rz)
 GPUABSTRACT_DIRECTED_(ru)

@@ -6,7 +6,8 @@
 namespace gpuabstract {
 
 // The highest power comes first.
-template <class Real, class... Others> GPUABSTRACT_DEVICE_ Real polynomial_at(Real x, Real sum, Others... others) {
+template <class Real, class... Others>
+GPUABSTRACT_DEVICE_ Real polynomial_at(Real x, Real sum, Others... others) {
     ((sum = ::fma(sum, x, others)), ...);
     return sum;
 }
@@ -92,10 +93,10 @@ template <class Real> GPUABSTRACT_DEVICE_ Real normal_quantile(Real x) {
 
 }  // namespace gpuabstract
 
-#define GPUABSTRACT_DEFINE_(name, value)                          \
-    GPUABSTRACT_DEVICE_ double name(double x) { return value; }   \
-    GPUABSTRACT_DEVICE_ float name##f(float x) { return value; }  \
-    GPUABSTRACT_DEVICE_ float name(float x) { return name##f(x); }
+#define GPUABSTRACT_DEFINE_(name, value)                         \
+    GPUABSTRACT_INLINE_ double name(double x) { return value; }  \
+    GPUABSTRACT_INLINE_ float name##f(float x) { return value; } \
+    GPUABSTRACT_INLINE_ float name(float x) { return name##f(x); }
 GPUABSTRACT_DEFINE_(erfcx, gpuabstract::scaled_erfc(x))
 GPUABSTRACT_DEFINE_(erfinv, gpuabstract::inverse_erf(x, 1 - fabs(x)))
 GPUABSTRACT_DEFINE_(erfcinv, gpuabstract::inverse_erfc(x))

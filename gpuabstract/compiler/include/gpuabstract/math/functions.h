@@ -34,9 +34,9 @@ GPUABSTRACT_DEVICE_ double abs(double x) { return fabs(x); }
 GPUABSTRACT_DEVICE_ long labs(long x) { return abs(x); }
 GPUABSTRACT_DEVICE_ long long llabs(long long x) { return abs(x); }
 
-#define GPUABSTRACT_CLASSIFY_(Real)                                                                    \
-    GPUABSTRACT_DEVICE_ bool isnan(Real x) { return x != x; }                                          \
-    GPUABSTRACT_DEVICE_ bool isinf(Real x) { return fabs(x) == gpuabstract::Format<Real>::infinity; }  \
+#define GPUABSTRACT_CLASSIFY_(Real)                                                                   \
+    GPUABSTRACT_DEVICE_ bool isnan(Real x) { return x != x; }                                         \
+    GPUABSTRACT_DEVICE_ bool isinf(Real x) { return fabs(x) == gpuabstract::Format<Real>::infinity; } \
     GPUABSTRACT_DEVICE_ bool isfinite(Real x) { return fabs(x) < gpuabstract::Format<Real>::infinity; }
 GPUABSTRACT_CLASSIFY_(float)
 GPUABSTRACT_CLASSIFY_(double)
@@ -45,11 +45,13 @@ GPUABSTRACT_DEVICE_ bool signbit(float x) { return __float_as_int(x) < 0; }
 GPUABSTRACT_DEVICE_ bool signbit(double x) { return __double_as_longlong(x) < 0; }
 
 // `f` is the suffix of the names.
-#define GPUABSTRACT_DERIVED_(Real, f)                                                                     \
-    GPUABSTRACT_DEVICE_ Real nearbyint##f(Real x) { return rint(x); }                                     \
-    GPUABSTRACT_DEVICE_ void sincos##f(Real x, Real* sine, Real* cosine) { *sine = sin(x), *cosine = cos(x); } \
-    GPUABSTRACT_DEVICE_ void sincospi##f(Real x, Real* sine, Real* cosine) {                              \
-        *sine = sinpi(x), *cosine = cospi(x);                                                             \
+#define GPUABSTRACT_DERIVED_(Real, f)                                        \
+    GPUABSTRACT_DEVICE_ Real nearbyint##f(Real x) { return rint(x); }        \
+    GPUABSTRACT_DEVICE_ void sincos##f(Real x, Real* sine, Real* cosine) {   \
+        *sine = sin(x), *cosine = cos(x);                                    \
+    }                                                                        \
+    GPUABSTRACT_DEVICE_ void sincospi##f(Real x, Real* sine, Real* cosine) { \
+        *sine = sinpi(x), *cosine = cospi(x);                                \
     }
 GPUABSTRACT_DERIVED_(float, f)
 GPUABSTRACT_DERIVED_(float, )

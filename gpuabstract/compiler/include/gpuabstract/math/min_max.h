@@ -3,7 +3,7 @@
 
 #include "functions.h"
 
-#define GPUABSTRACT_MIN_MAX_(Result, A, B)                                                        \
+#define GPUABSTRACT_MIN_MAX_(Result, A, B)                                             \
     GPUABSTRACT_INLINE_ Result min(A a, B b) { return (Result)b < (Result)a ? b : a; } \
     GPUABSTRACT_INLINE_ Result max(A a, B b) { return (Result)a < (Result)b ? b : a; }
 #define GPUABSTRACT_MIN_MAX_SIGNS_(T)                        \
@@ -17,7 +17,7 @@ GPUABSTRACT_MIN_MAX_SIGNS_(long long)
 #undef GPUABSTRACT_MIN_MAX_SIGNS_
 #undef GPUABSTRACT_MIN_MAX_
 
-#define GPUABSTRACT_MIN_MAX_(Result, A, B)                                            \
+#define GPUABSTRACT_MIN_MAX_(Result, A, B)                                          \
     GPUABSTRACT_INLINE_ Result min(A a, B b) { return fmin(Result(a), Result(b)); } \
     GPUABSTRACT_INLINE_ Result max(A a, B b) { return fmax(Result(a), Result(b)); }
 GPUABSTRACT_MIN_MAX_(float, float, float)

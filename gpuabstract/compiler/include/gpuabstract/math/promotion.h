@@ -3,6 +3,9 @@
 #pragma once
 
 #include "../environment.h"
+#ifndef __CUDACC_RTC__
+#include "parts.h"
+#endif
 
 namespace gpuabstract {
 
@@ -25,19 +28,19 @@ template <class... T_> using Promoted_ = typename Mixed_<(0 | ... | number_kind_
 }  // namespace gpuabstract
 
 // Variadic, so that any template of the user's with the same name is the better match.
-#define GPUABSTRACT_TO_(Result_, name_)                                \
-    template <class... T_, class = gpuabstract::Promoted_<T_...>>      \
-    GPUABSTRACT_DEVICE_ Result_ name_(T_... x_) {                      \
-        return ::name_(double(x_)...);                                 \
+#define GPUABSTRACT_TO_(Result_, name_)                           \
+    template <class... T_, class = gpuabstract::Promoted_<T_...>> \
+    GPUABSTRACT_DEVICE_ Result_ name_(T_... x_) {                 \
+        return ::name_(double(x_)...);                            \
     }
 #define GPUABSTRACT_REAL_(name_) GPUABSTRACT_TO_(double, name_)
 #define GPUABSTRACT_FOUR_(a_, b_, c_, d_) \
     GPUABSTRACT_REAL_(a_) GPUABSTRACT_REAL_(b_) GPUABSTRACT_REAL_(c_) GPUABSTRACT_REAL_(d_)
 // The second argument keeps its type.
-#define GPUABSTRACT_FIRST_(name_, Second_)                     \
-    template <class T_, class = gpuabstract::Promoted_<T_>>    \
-    GPUABSTRACT_DEVICE_ double name_(T_ x_, Second_ y_) {      \
-        return ::name_(double(x_), y_);                        \
+#define GPUABSTRACT_FIRST_(name_, Second_)                  \
+    template <class T_, class = gpuabstract::Promoted_<T_>> \
+    GPUABSTRACT_DEVICE_ double name_(T_ x_, Second_ y_) {   \
+        return ::name_(double(x_), y_);                     \
     }
 
 GPUABSTRACT_FOUR_(sin, cos, tan, asin) GPUABSTRACT_FOUR_(acos, atan, atan2, sinh)

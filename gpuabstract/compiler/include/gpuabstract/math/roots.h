@@ -13,8 +13,10 @@ template <class Real> GPUABSTRACT_DEVICE_ Real reciprocal_root(RealPair<Real> x)
 }
 
 // The power of two that brings a size to where its square neither overflows nor underflows.
-GPUABSTRACT_DEVICE_ float safe_scale(float size) { return size > 0x1p40f ? 0x1p-80f : size < 0x1p-40f ? 0x1p90f : 1; }
-GPUABSTRACT_DEVICE_ double safe_scale(double size) { return size > 0x1p300 ? 0x1p-600 : size < 0x1p-300 ? 0x1p700 : 1; }
+GPUABSTRACT_DEVICE_ float safe_scale(float x) { return x > 0x1p40f ? 0x1p-80f : x < 0x1p-40f ? 0x1p90f : 1; }
+GPUABSTRACT_DEVICE_ double safe_scale(double x) {
+    return x > 0x1p300 ? 0x1p-600 : x < 0x1p-300 ? 0x1p700 : 1;
+}
 
 template <bool reciprocal, class Real> GPUABSTRACT_DEVICE_ Real vector_length(int count, const Real* parts) {
     Real largest = 0;
@@ -26,7 +28,8 @@ template <bool reciprocal, class Real> GPUABSTRACT_DEVICE_ Real vector_length(in
     if (::isinf(largest) || (largest == 0 && !has_nan)) return reciprocal ? 1 / largest : largest;
     Real scale = gpuabstract::safe_scale(largest);
     RealPair<Real> sum{};
-    for (int i = 0; i < count; ++i) sum = sum.plus(RealPair<Real>::product(parts[i] * scale, parts[i] * scale));
+    for (int i = 0; i < count; ++i)
+        sum = sum.plus(RealPair<Real>::product(parts[i] * scale, parts[i] * scale));
     return reciprocal ? gpuabstract::reciprocal_root(sum) * scale : ::sqrt(sum.high) / scale;
 }
 
@@ -45,20 +48,20 @@ template <class Real> GPUABSTRACT_DEVICE_ Real reciprocal_cube_root(Real x) {
 
 }  // namespace gpuabstract
 
-#define GPUABSTRACT_LENGTHS_(Real, f, r, reciprocal)                                   \
-    GPUABSTRACT_DEVICE_ Real r##norm##f(int count, const Real* parts) {                \
-        return gpuabstract::vector_length<reciprocal>(count, parts);                   \
-    }                                                                                  \
-    GPUABSTRACT_DEVICE_ Real r##norm3d##f(Real x, Real y, Real z) {                    \
-        return gpuabstract::length_of<reciprocal>(x, y, z);                            \
-    }                                                                                  \
-    GPUABSTRACT_DEVICE_ Real r##norm4d##f(Real x, Real y, Real z, Real w) {            \
-        return gpuabstract::length_of<reciprocal>(x, y, z, w);                         \
+#define GPUABSTRACT_LENGTHS_(Real, f, r, reciprocal)                        \
+    GPUABSTRACT_DEVICE_ Real r##norm##f(int count, const Real* parts) {     \
+        return gpuabstract::vector_length<reciprocal>(count, parts);        \
+    }                                                                       \
+    GPUABSTRACT_DEVICE_ Real r##norm3d##f(Real x, Real y, Real z) {         \
+        return gpuabstract::length_of<reciprocal>(x, y, z);                 \
+    }                                                                       \
+    GPUABSTRACT_DEVICE_ Real r##norm4d##f(Real x, Real y, Real z, Real w) { \
+        return gpuabstract::length_of<reciprocal>(x, y, z, w);              \
     }
-#define GPUABSTRACT_ROOTS_(Real, f)                                                                       \
-    GPUABSTRACT_LENGTHS_(Real, f, , false)                                                                \
-    GPUABSTRACT_LENGTHS_(Real, f, r, true)                                                                \
-    GPUABSTRACT_DEVICE_ Real rhypot##f(Real x, Real y) { return gpuabstract::length_of<true>(x, y); }     \
+#define GPUABSTRACT_ROOTS_(Real, f)                                                                   \
+    GPUABSTRACT_LENGTHS_(Real, f, , false)                                                            \
+    GPUABSTRACT_LENGTHS_(Real, f, r, true)                                                            \
+    GPUABSTRACT_DEVICE_ Real rhypot##f(Real x, Real y) { return gpuabstract::length_of<true>(x, y); } \
     GPUABSTRACT_DEVICE_ Real rcbrt##f(Real x) { return gpuabstract::reciprocal_cube_root(x); }
 GPUABSTRACT_ROOTS_(float, f)
 GPUABSTRACT_ROOTS_(double, )
