@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import gpuabstract as gpu
 from gpuabstract.testing.conformance.rows import assert_rows, bits, by_group, words
 from gpuabstract.testing.conformance.support import assert_holds, result_of
 
@@ -40,7 +41,7 @@ def test_matches_and_reductions(check, name, shift):
 
 def test_the_active_lanes(check):
     values = words(40)
-    expected = {"all": lanes_alike(values * 0), "in a branch": lanes_alike(values % 2) * (values % 2)}
+    expected = {"all": lanes_alike(values * 0), "by branch": lanes_alike(values % 2) * (values % 2 * 2 - 1)}
     check("active", 40, values, expected)
 
 
@@ -82,3 +83,10 @@ def test_compare_and_swap_of_16_bits_leaves_its_neighbours(gpu_stream, kernels):
 
 def test_the_clock_goes_forward(gpu_stream, kernels):
     assert result_of(gpu_stream, kernels("collectives").kernel("elapsed"), dtype=np.int64) > 0
+
+
+@pytest.mark.gpu_needs("compile")
+@pytest.mark.parametrize("call", ["__syncthreads(1)", "atomicCAS_block(cell, *cell, *cell)"])
+def test_a_call_that_cuda_lacks_is_refused(gpu_device, call):
+    with pytest.raises(gpu.CompileError, match=r"\berror\b"):
+        gpu_device.compile(f"__global__ void kernel(unsigned short* cell) {{ {call}; }}")

@@ -1,18 +1,20 @@
 // Barriers, fences, clocks and traps.
 #pragma once
 
-#include "primitives.h"
+#include "warps.h"
 
-GPUABSTRACT_DEVICE_ void __syncthreads(unsigned line = __builtin_LINE()) { gpuabstract::sync_block(line); }
+GPUABSTRACT_DEVICE_ void __syncthreads(GPUABSTRACT_CALLERS_LINE_) { gpuabstract::sync_block(unsigned(line)); }
+// Every barrier of the whole block is alike, whatever its number.
+GPUABSTRACT_DEVICE_ void __barrier_sync(unsigned, GPUABSTRACT_CALLERS_LINE_) { __syncthreads(line); }
 
-GPUABSTRACT_DEVICE_ int __syncthreads_count(int predicate, unsigned line = __builtin_LINE()) {
-    return gpuabstract::count_in_block(predicate, line);
+GPUABSTRACT_DEVICE_ int __syncthreads_count(int predicate, GPUABSTRACT_CALLERS_LINE_) {
+    return gpuabstract::count_in_block(predicate, unsigned(line));
 }
-GPUABSTRACT_DEVICE_ int __syncthreads_and(int predicate, unsigned line = __builtin_LINE()) {
-    return gpuabstract::count_in_block(!predicate, line) == 0;
+GPUABSTRACT_DEVICE_ int __syncthreads_and(int predicate, GPUABSTRACT_CALLERS_LINE_) {
+    return __syncthreads_count(!predicate, line) == 0;
 }
-GPUABSTRACT_DEVICE_ int __syncthreads_or(int predicate, unsigned line = __builtin_LINE()) {
-    return gpuabstract::count_in_block(predicate, line) != 0;
+GPUABSTRACT_DEVICE_ int __syncthreads_or(int predicate, GPUABSTRACT_CALLERS_LINE_) {
+    return __syncthreads_count(predicate, line) != 0;
 }
 
 GPUABSTRACT_DEVICE_ void __threadfence_block() { gpuabstract::fence<gpuabstract::Scope::block>(); }

@@ -7,6 +7,10 @@ namespace gpuabstract {
 
 constexpr LaneMask every_lane = ~LaneMask(0);
 
+// A hidden last parameter. It has a type of its own, so that an argument too many is refused.
+enum class CallersLine : unsigned {};
+#define GPUABSTRACT_CALLERS_LINE_ gpuabstract::CallersLine line = gpuabstract::CallersLine(__builtin_LINE())
+
 // The mask of a `_sync` function.
 #if GPUABSTRACT_WARP_SIZE == 64
 struct Lanes {
@@ -65,7 +69,8 @@ template <class T> GPUABSTRACT_ROUTINE_ LaneMask match(LaneMask mask, T value) {
     LaneMask mine = 0;
     for (LaneMask left = ballot(mask, true); left;) {
         const T first = gpuabstract::shuffle(mask, value, __builtin_ctzll(left));
-        unsigned long long first_bits = 0, bits = 0;  // so that -0.0 differs from 0.0, and a NaN matches itself
+        unsigned long long first_bits = 0,
+                           bits = 0;  // so that -0.0 differs from 0.0, and a NaN matches itself
         __builtin_memcpy(&first_bits, &first, sizeof(T));
         __builtin_memcpy(&bits, &value, sizeof(T));
         const LaneMask alike = ballot(mask, bits == first_bits);
@@ -75,10 +80,12 @@ template <class T> GPUABSTRACT_ROUTINE_ LaneMask match(LaneMask mask, T value) {
     return mine;
 }
 
-template <class T, class Combine> GPUABSTRACT_ROUTINE_ T reduce_lanes(LaneMask mask, T value, Combine combine) {
+template <class T, class Combine>
+GPUABSTRACT_ROUTINE_ T reduce_lanes(LaneMask mask, T value, Combine combine) {
     LaneMask left = ballot(mask, true);
     if (left == every_lane) {
-        for (unsigned bit = 1; bit < warpSize; bit *= 2) value = combine(value, shuffle(mask, value, lane() ^ bit));
+        for (unsigned bit = 1; bit < warpSize; bit *= 2)
+            value = combine(value, shuffle(mask, value, lane() ^ bit));
         return value;
     }
     T result = shuffle(mask, value, __builtin_ctzll(left));
@@ -90,8 +97,8 @@ template <class T, class Combine> GPUABSTRACT_ROUTINE_ T reduce_lanes(LaneMask m
 
 GPUABSTRACT_DEVICE_ void __syncwarp(gpuabstract::Lanes mask = ~0u) { gpuabstract::sync_lanes(mask); }
 
-GPUABSTRACT_DEVICE_ gpuabstract::LaneMask __activemask(unsigned line = __builtin_LINE()) {
-    return gpuabstract::active_lanes(line);
+GPUABSTRACT_DEVICE_ gpuabstract::LaneMask __activemask(GPUABSTRACT_CALLERS_LINE_) {
+    return gpuabstract::active_lanes(unsigned(line));
 }
 GPUABSTRACT_DEVICE_ gpuabstract::LaneMask __ballot_sync(gpuabstract::Lanes mask, int predicate) {
     return gpuabstract::ballot(mask, predicate);
@@ -107,9 +114,9 @@ GPUABSTRACT_DEVICE_ int __uni_sync(gpuabstract::Lanes mask, int predicate) {
 }
 
 // The hardware reads only the low bits of `n`.
-#define GPUABSTRACT_SHUFFLE_(name, source)                                                          \
-    template <class T, class Operand = decltype(gpuabstract::operand(*(T*)0))>                      \
-    GPUABSTRACT_DEVICE_ Operand name(gpuabstract::Lanes mask, T value, int n, int width = warpSize) { \
+#define GPUABSTRACT_SHUFFLE_(name, source)                                                                 \
+    template <class T, class Operand = decltype(gpuabstract::operand(*(T*)0))>                             \
+    GPUABSTRACT_DEVICE_ Operand name(gpuabstract::Lanes mask, T value, int n, int width = warpSize) {      \
         return gpuabstract::shuffle<Operand>(mask, value, gpuabstract::source(n & (warpSize - 1), width)); \
     }
 GPUABSTRACT_SHUFFLE_(__shfl_sync, indexed_lane)
@@ -124,15 +131,16 @@ GPUABSTRACT_DEVICE_ gpuabstract::LaneMask __match_any_sync(gpuabstract::Lanes ma
 }
 
 template <class T>
-GPUABSTRACT_DEVICE_ gpuabstract::LaneMask __match_all_sync(gpuabstract::Lanes mask, T value, int* is_uniform) {
+GPUABSTRACT_DEVICE_ gpuabstract::LaneMask __match_all_sync(gpuabstract::Lanes mask, T value,
+                                                           int* is_uniform) {
     const gpuabstract::LaneMask present = gpuabstract::ballot(mask, true);
     *is_uniform = __match_any_sync(mask, value) == present;
     return *is_uniform ? present : 0;
 }
 
 // Templates only so that a kernel which uses none does not pay for them.
-#define GPUABSTRACT_REDUCE_(name, T, result)                                        \
-    template <int = 0> GPUABSTRACT_DEVICE_ T name(gpuabstract::Lanes mask, T value) { \
+#define GPUABSTRACT_REDUCE_(name, T, result)                                            \
+    template <int = 0> GPUABSTRACT_DEVICE_ T name(gpuabstract::Lanes mask, T value) {   \
         return gpuabstract::reduce_lanes(mask, value, [](T a, T b) { return result; }); \
     }
 GPUABSTRACT_REDUCE_(__reduce_add_sync, int, int(unsigned(a) + unsigned(b)))
@@ -141,7 +149,7 @@ GPUABSTRACT_REDUCE_(__reduce_max_sync, int, a < b ? b : a)
 GPUABSTRACT_REDUCE_(__reduce_add_sync, unsigned, a + b)
 GPUABSTRACT_REDUCE_(__reduce_min_sync, unsigned, b < a ? b : a)
 GPUABSTRACT_REDUCE_(__reduce_max_sync, unsigned, a < b ? b : a)
-GPUABSTRACT_REDUCE_(__reduce_and_sync, unsigned, a & b)
+GPUABSTRACT_REDUCE_(__reduce_and_sync, unsigned, a& b)
 GPUABSTRACT_REDUCE_(__reduce_or_sync, unsigned, a | b)
 GPUABSTRACT_REDUCE_(__reduce_xor_sync, unsigned, a ^ b)
 #undef GPUABSTRACT_REDUCE_

@@ -34,6 +34,7 @@ extern "C" __global__ void active(const unsigned* in, long long* out) {
     Rows put{out};
     put(__activemask());
     if (in[rank()] & 1) put(__activemask());
+    else put(-1ll * __activemask());
 }
 
 extern "C" __global__ void counting_barriers(const unsigned* in, long long* out) {

@@ -108,11 +108,11 @@ __device__ void transfer(const unsigned* in, unsigned* tile, int part, int parts
     cub::LoadDirectStriped<THREADS>(rank(), tile, items), put.each(items);
 }
 
-#define BLOCK_TRANSFER(NAME)                                                                       \
-    extern "C" __global__ void block_##NAME(const unsigned* in, long long* out) {                  \
-        __shared__ __align__(16) unsigned tile[THREADS * ITEMS];                                   \
-        Rows put{out};                                                                             \
-        transfer<cub::BlockLoad<unsigned, THREADS, ITEMS, cub::BLOCK_LOAD_##NAME>,                 \
+#define BLOCK_TRANSFER(NAME)                                                                               \
+    extern "C" __global__ void block_##NAME(const unsigned* in, long long* out) {                          \
+        __shared__ __align__(16) unsigned tile[THREADS * ITEMS];                                           \
+        Rows put{out};                                                                                     \
+        transfer<cub::BlockLoad<unsigned, THREADS, ITEMS, cub::BLOCK_LOAD_##NAME>,                         \
                  cub::BlockStore<unsigned, THREADS, ITEMS, cub::BLOCK_STORE_##NAME>>(in, tile, 0, 1, put); \
     }
 BLOCK_TRANSFER(DIRECT)
@@ -146,7 +146,8 @@ extern "C" __global__ void exchange(const unsigned* in, long long* out) {
     for (unsigned& item : items) item %= 2;
     flag.FlagHeadsAndTails(heads, tails, items, cub::Inequality()), put.each(heads), put.each(tails);
     __syncthreads();
-    flag.FlagHeads(heads, items, [](unsigned a, unsigned b, int place) { return a != b && place % 3 != 1; }, 1);
+    flag.FlagHeads(
+        heads, items, [](unsigned a, unsigned b, int place) { return a != b && place % 3 != 1; }, 1);
     put.each(heads);
 }
 
@@ -155,8 +156,10 @@ extern "C" __global__ void sort(const unsigned* in, long long* out) {
     int keys[3], places[3];
     float reals[3];
     cub::LoadDirectBlocked(rank(), in, keys);
-    for (int i = 0; i < 3; ++i) reals[i] = keys[i] % 8 * (keys[i] & 8 ? 0.5f : -0.5f), places[i] = 3 * rank() + i;
-    cub::BlockRadixSort<float, THREADS, 3, int>().SortDescendingBlockedToStriped(reals, places), put.each(places);
+    for (int i = 0; i < 3; ++i)
+        reals[i] = keys[i] % 8 * (keys[i] & 8 ? 0.5f : -0.5f), places[i] = 3 * rank() + i;
+    cub::BlockRadixSort<float, THREADS, 3, int>().SortDescendingBlockedToStriped(reals, places),
+        put.each(places);
     cub::BlockRadixSort<int, THREADS, 3> sorter;
     sorter.Sort(keys, 4, 9), put.each(keys);
     __syncthreads();

@@ -16,9 +16,14 @@ extern "C" __global__ void places(long long* out) {
     cg::grid_group grid = cg::this_grid();
     cg::thread_block block = cg::this_thread_block();
     const cg::thread_group& any = grid;
-    const unsigned long long results[] = {
-        cg::thread_rank(block), cg::group_size(block), grid.block_rank(), grid.num_blocks(), grid.size(),
-        any.thread_rank(),      any.size(),            grid.is_valid()};
+    const unsigned long long results[] = {cg::thread_rank(block),
+                                          cg::group_size(block),
+                                          grid.block_rank(),
+                                          grid.num_blocks(),
+                                          grid.size(),
+                                          any.thread_rank(),
+                                          any.size(),
+                                          grid.is_valid()};
     out += 15 * grid.thread_rank();
     for (auto result : results) *out++ = result;
     const dim3 shapes[] = {block.thread_index(), block.group_index(), block.dim_threads(), grid.block_index(),
@@ -97,7 +102,8 @@ extern "C" __global__ void labeled(const unsigned* in, long long* out) {
     within_warp(group, in[rank()], put);
     put(group.meta_group_rank());
     put(group.meta_group_size());
-    cg::coalesced_group side = cg::binary_partition(warp, in[rank()] & 1), four = cg::tiled_partition(side, 4);
+    cg::coalesced_group side = cg::binary_partition(warp, in[rank()] & 1),
+                        four = cg::tiled_partition(side, 4);
     put(side.meta_group_rank());
     put(side.thread_rank());
     put(four.meta_group_rank());

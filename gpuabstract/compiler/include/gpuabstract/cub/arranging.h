@@ -42,7 +42,8 @@ GPUABSTRACT_DEVICE_ void store(Places places, Target target, T (&items)[count], 
 
 // Shared memory for `count` items of each thread.
 template <class T, int threads, int count> struct Tile {
-    // Gaps keep blocked items out of each other's banks. CUB has them in the same cases, so this is no larger.
+    // Gaps keep blocked items out of each other's banks. CUB has them in the same cases, so this is no
+    // larger.
     static constexpr bool has_gaps = count > 4 && (count & (count - 1)) == 0;
 
     Slots<T, threads * count + (has_gaps ? threads * count / 32 : 0)> slots;

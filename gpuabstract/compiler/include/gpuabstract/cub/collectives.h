@@ -1,7 +1,7 @@
 // What CUB's classes share. Operators get the earlier value first, and need not commute.
 //
-// Every collective ends with a barrier after its last use of shared memory. CUB leaves that one to the caller,
-// but a kernel that forgets it seldom goes wrong on NVIDIA's GPUs.
+// Every collective ends with a barrier after its last use of shared memory. CUB leaves that one to the
+// caller, but a kernel that forgets it seldom goes wrong on NVIDIA's GPUs.
 #pragma once
 
 #include <cub/thread/thread_operators.cuh>
@@ -13,6 +13,8 @@
 #include <cuda/std/limits>
 #include <cuda/std/type_traits>
 #include <cuda/std/utility>
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
 
 namespace gpuabstract::collectives {
 
@@ -44,10 +46,14 @@ template <int most> struct LogicalWarp {
     }
 
     // The value of the lane before, or the first lane's own.
-    template <class T> GPUABSTRACT_DEVICE_ T previous(T value) const { return read(value, rank ? rank - 1 : 0); }
+    template <class T> GPUABSTRACT_DEVICE_ T previous(T value) const {
+        return read(value, rank ? rank - 1 : 0);
+    }
 
-    // Gives each lane the result for those from it up to `end`. The order is CUB's, so that floats round alike.
-    template <class T, class Combine> GPUABSTRACT_ROUTINE_ T reduce(T value, Combine& combine, int end) const {
+    // Gives each lane the result for those from it up to `end`. The order is CUB's, so that floats round
+    // alike.
+    template <class T, class Combine>
+    GPUABSTRACT_ROUTINE_ T reduce(T value, Combine& combine, int end) const {
         for (int delta = 1; delta < most; delta *= 2) {
             const bool has_partner = rank + delta < end && rank + delta < size;
             T later = read(value, has_partner ? rank + delta : rank);

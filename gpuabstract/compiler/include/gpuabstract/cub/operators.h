@@ -6,7 +6,9 @@ namespace cub {
 namespace second_release_ {
 
 struct Sum {
-    template <class A_, class B_> GPUABSTRACT_INLINE_ auto operator()(A_&& a_, B_&& b_) const { return a_ + b_; }
+    template <class A_, class B_> GPUABSTRACT_INLINE_ auto operator()(A_&& a_, B_&& b_) const {
+        return a_ + b_;
+    }
 };
 struct Max {
     template <class A_, class B_> GPUABSTRACT_INLINE_ auto operator()(A_&& a_, B_&& b_) const {
@@ -19,10 +21,14 @@ struct Min {
     }
 };
 struct Equality {
-    template <class A_, class B_> GPUABSTRACT_INLINE_ bool operator()(A_&& a_, B_&& b_) const { return a_ == b_; }
+    template <class A_, class B_> GPUABSTRACT_INLINE_ bool operator()(A_&& a_, B_&& b_) const {
+        return a_ == b_;
+    }
 };
 struct Inequality {
-    template <class A_, class B_> GPUABSTRACT_INLINE_ bool operator()(A_&& a_, B_&& b_) const { return a_ != b_; }
+    template <class A_, class B_> GPUABSTRACT_INLINE_ bool operator()(A_&& a_, B_&& b_) const {
+        return a_ != b_;
+    }
 };
 
 }  // namespace second_release_

@@ -18,7 +18,8 @@ template <class T, int threads, int count> struct Staging<T, threads, count, tru
 template <class T, int threads, int count, Route route, class Sync> struct Transfer {
     static constexpr bool is_by_warps = route == Route::warp_transposed;
     static constexpr bool transposes = route == Route::transposed || is_by_warps;
-    static_assert(route < Route::warp_transposed || threads % warpSize == 0, "the block must be of whole warps");
+    static_assert(route < Route::warp_transposed || threads % warpSize == 0,
+                  "the block must be of whole warps");
 
     using Storage = Staging<T, threads, count, transposes>;
 

@@ -96,7 +96,9 @@ public:
         return {blockIdx.x * blockDim.x + threadIdx.x, blockIdx.y * blockDim.y + threadIdx.y,
                 blockIdx.z * blockDim.z + threadIdx.z};
     }
-    static GPUABSTRACT_DEVICE_ unsigned long long num_threads() { return num_blocks() * thread_block::size(); }
+    static GPUABSTRACT_DEVICE_ unsigned long long num_threads() {
+        return num_blocks() * thread_block::size();
+    }
     static GPUABSTRACT_DEVICE_ unsigned long long size() { return num_threads(); }
     static GPUABSTRACT_DEVICE_ unsigned long long thread_rank() {
         return block_rank() * thread_block::size() + thread_block::thread_rank();
@@ -141,12 +143,16 @@ GPUABSTRACT_DEVICE_ void thread_group::sync(unsigned line) const {
 }
 
 template <class Group> GPUABSTRACT_DEVICE_ void sync(const Group& group) { group.sync(); }
-GPUABSTRACT_DEVICE_ void sync(const thread_block& block, unsigned line = __builtin_LINE()) { block.sync(line); }
+GPUABSTRACT_DEVICE_ void sync(const thread_block& block, unsigned line = __builtin_LINE()) {
+    block.sync(line);
+}
 
-template <class Group> GPUABSTRACT_DEVICE_ auto thread_rank(const Group& group) -> decltype(group.thread_rank()) {
+template <class Group>
+GPUABSTRACT_DEVICE_ auto thread_rank(const Group& group) -> decltype(group.thread_rank()) {
     return group.thread_rank();
 }
-template <class Group> GPUABSTRACT_DEVICE_ auto group_size(const Group& group) -> decltype(group.num_threads()) {
+template <class Group>
+GPUABSTRACT_DEVICE_ auto group_size(const Group& group) -> decltype(group.num_threads()) {
     return group.num_threads();
 }
 

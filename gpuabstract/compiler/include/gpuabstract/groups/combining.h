@@ -7,14 +7,14 @@
 
 namespace cooperative_groups {
 
-#define GPUABSTRACT_FUNCTOR_(name, result)                                         \
-    template <class T> struct name {                                               \
-        GPUABSTRACT_DEVICE_ T operator()(T a, T b) const { return result; }        \
+#define GPUABSTRACT_FUNCTOR_(name, result)                                  \
+    template <class T> struct name {                                        \
+        GPUABSTRACT_DEVICE_ T operator()(T a, T b) const { return result; } \
     };
 GPUABSTRACT_FUNCTOR_(plus, a + b)
 GPUABSTRACT_FUNCTOR_(less, b < a ? b : a)
 GPUABSTRACT_FUNCTOR_(greater, a < b ? b : a)
-GPUABSTRACT_FUNCTOR_(bit_and, a & b)
+GPUABSTRACT_FUNCTOR_(bit_and, a& b)
 GPUABSTRACT_FUNCTOR_(bit_or, a | b)
 GPUABSTRACT_FUNCTOR_(bit_xor, a ^ b)
 #undef GPUABSTRACT_FUNCTOR_
@@ -49,7 +49,8 @@ template <class Target, class T, class Combine>
 GPUABSTRACT_DEVICE_ T update(Target& target, T value, Combine& combine) {
     static_assert(__is_same(decltype(target.load()), T), "the atomic must hold the type of the value");
     T old = target.load(cuda::std::memory_order_relaxed);
-    while (!target.compare_exchange_weak(old, combine(old, value), cuda::std::memory_order_relaxed)) {}
+    while (!target.compare_exchange_weak(old, combine(old, value), cuda::std::memory_order_relaxed)) {
+    }
     return old;
 }
 

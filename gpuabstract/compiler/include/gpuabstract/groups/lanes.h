@@ -19,7 +19,9 @@ public:
     GPUABSTRACT_DEVICE_ unsigned meta_group_size() const { return members_.meta_size; }
 
     GPUABSTRACT_DEVICE_ int any(int predicate) const { return gpuabstract::ballot(mask(), predicate) != 0; }
-    GPUABSTRACT_DEVICE_ int all(int predicate) const { return gpuabstract::ballot(mask(), predicate) == mask(); }
+    GPUABSTRACT_DEVICE_ int all(int predicate) const {
+        return gpuabstract::ballot(mask(), predicate) == mask();
+    }
     GPUABSTRACT_DEVICE_ LaneMask ballot(int predicate) const {
         return by_rank(gpuabstract::ballot(mask(), predicate));
     }
@@ -31,7 +33,9 @@ public:
     }
 
 protected:
-    GPUABSTRACT_DEVICE_ LaneMask mask() const { return Size ? gpuabstract::ranks::section(Size) : members_.mask; }
+    GPUABSTRACT_DEVICE_ LaneMask mask() const {
+        return Size ? gpuabstract::ranks::section(Size) : members_.mask;
+    }
 
 private:
     // From a bit for each lane to a bit for each rank.
@@ -49,7 +53,8 @@ template <unsigned Size> class warp_tile : public lane_group<Size> {
 public:
     template <class Parent>
     GPUABSTRACT_DEVICE_ warp_tile(const Parent&, unsigned meta_rank, unsigned meta_size)
-        : lane_group<Size>({thread_group::Kind::lanes, gpuabstract::ranks::section(Size), meta_rank, meta_size}) {}
+        : lane_group<Size>(
+              {thread_group::Kind::lanes, gpuabstract::ranks::section(Size), meta_rank, meta_size}) {}
 
     static GPUABSTRACT_DEVICE_ constexpr unsigned num_threads() { return Size; }
     static GPUABSTRACT_DEVICE_ constexpr unsigned size() { return Size; }
@@ -74,7 +79,8 @@ public:
 
 class coalesced_group : public details::lane_group<0> {
 public:
-    GPUABSTRACT_DEVICE_ explicit coalesced_group(gpuabstract::groups::Members members) : lane_group(members) {}
+    GPUABSTRACT_DEVICE_ explicit coalesced_group(gpuabstract::groups::Members members)
+        : lane_group(members) {}
 
     GPUABSTRACT_DEVICE_ unsigned num_threads() const { return gpuabstract::ranks::count(mask()); }
     GPUABSTRACT_DEVICE_ unsigned size() const { return num_threads(); }

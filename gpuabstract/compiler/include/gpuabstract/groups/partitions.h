@@ -66,7 +66,8 @@ GPUABSTRACT_DEVICE_ coalesced_group tiled_partition(const coalesced_group& paren
 
 template <class Label, unsigned Size>
 GPUABSTRACT_DEVICE_ coalesced_group labeled_partition(const details::lane_group<Size>& parent, Label label) {
-    return coalesced_group(gpuabstract::groups::split(gpuabstract::groups::Access::members(parent).mask, label));
+    return coalesced_group(
+        gpuabstract::groups::split(gpuabstract::groups::Access::members(parent).mask, label));
 }
 
 template <unsigned Size>
@@ -75,8 +76,11 @@ GPUABSTRACT_DEVICE_ coalesced_group binary_partition(const details::lane_group<S
 }
 
 template <class Group, class Function, class... Arguments>
-GPUABSTRACT_DEVICE_ auto invoke_one_broadcast(const Group& group, Function&& function, Arguments&&... arguments) {
-    const auto call = [&] { return static_cast<Function&&>(function)(static_cast<Arguments&&>(arguments)...); };
+GPUABSTRACT_DEVICE_ auto invoke_one_broadcast(const Group& group, Function&& function,
+                                              Arguments&&... arguments) {
+    const auto call = [&] {
+        return static_cast<Function&&>(function)(static_cast<Arguments&&>(arguments)...);
+    };
     decltype(call()) result{};
     if (group.thread_rank() == 0) result = call();
     return group.shfl(result, 0);

@@ -20,8 +20,8 @@ template <unsigned Size> GPUABSTRACT_DEVICE_ unsigned long long* warp_slots() {
 }
 
 #ifdef __SPIRV__
-// SPIR-V does not promise that a warp runs while another spins. So the tiles of a block meet all together, and
-// it is a fault if some stay away.
+// SPIR-V does not promise that a warp runs while another spins. So the tiles of a block meet all together,
+// and it is a fault if some stay away.
 template <unsigned Size, class Parent> GPUABSTRACT_DEVICE_ void open_barrier(const Parent& parent) {
     parent.sync();
 }
@@ -51,7 +51,8 @@ template <unsigned Size> GPUABSTRACT_ROUTINE_ void sync_warps() {
 #endif
 
 // Each warp gives the value of its lane `giver`, and each thread takes that of the tile's warp `source`.
-template <unsigned Size, class T> GPUABSTRACT_DEVICE_ T between_warps(T value, unsigned giver, unsigned source) {
+template <unsigned Size, class T>
+GPUABSTRACT_DEVICE_ T between_warps(T value, unsigned giver, unsigned source) {
     static_assert(sizeof(T) <= 8, "a tile of several warps exchanges values of at most 8 bytes");
     unsigned long long* slots = warp_slots<Size>();
     if (lane() == giver) __builtin_memcpy(slots + ranks::in_block() % Size / warpSize, &value, sizeof(T));

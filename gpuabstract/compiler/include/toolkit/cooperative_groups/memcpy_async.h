@@ -26,7 +26,8 @@ namespace cooperative_groups {
 template <class Group, class T, class Size>
 GPUABSTRACT_DEVICE_ void memcpy_async(const Group& group, T* to, const T* from, const Size& bytes) {
     const size_t size = size_t(bytes);
-    if (gpuabstract::groups::alignment<T> >= 4 && size % 4 == 0) gpuabstract::groups::copy<4>(group, to, from, size);
+    if (gpuabstract::groups::alignment<T> >= 4 && size % 4 == 0)
+        gpuabstract::groups::copy<4>(group, to, from, size);
     else gpuabstract::groups::copy<1>(group, to, from, size);
 }
 
@@ -39,7 +40,9 @@ GPUABSTRACT_DEVICE_ void memcpy_async(const Group& group, T* to, const Room& roo
 }
 
 template <class Group> GPUABSTRACT_DEVICE_ void wait(const Group& group) { group.sync(); }
-template <unsigned Stage, class Group> GPUABSTRACT_DEVICE_ void wait_prior(const Group& group) { group.sync(); }
+template <unsigned Stage, class Group> GPUABSTRACT_DEVICE_ void wait_prior(const Group& group) {
+    group.sync();
+}
 
 }  // namespace cooperative_groups
 

@@ -8,7 +8,8 @@
 namespace gpuabstract::groups {
 
 template <unsigned Size, class T, class Combine>
-GPUABSTRACT_ROUTINE_ T total(const cooperative_groups::details::warp_tile<Size>& tile, T value, Combine& combine) {
+GPUABSTRACT_ROUTINE_ T total(const cooperative_groups::details::warp_tile<Size>& tile, T value,
+                             Combine& combine) {
     for (unsigned bit = Size / 2; bit; bit /= 2) {
         T other = tile.shfl_xor(value, bit);
         value = combine(value, other);
@@ -41,7 +42,8 @@ GPUABSTRACT_DEVICE_ auto reduce(const Group& group, T value, Combine&& combine)
 }
 
 template <class Group, class Atomic, class T, class Combine>
-GPUABSTRACT_DEVICE_ void reduce_update_async(const Group& group, Atomic&& target, T value, Combine&& combine) {
+GPUABSTRACT_DEVICE_ void reduce_update_async(const Group& group, Atomic&& target, T value,
+                                             Combine&& combine) {
     value = cooperative_groups::reduce(group, value, combine);
     if (group.thread_rank() == 0) gpuabstract::groups::update(target, value, combine);
 }

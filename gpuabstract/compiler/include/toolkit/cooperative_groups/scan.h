@@ -19,7 +19,8 @@ GPUABSTRACT_DEVICE_ Scanned<T> scan_both_ways(const Group& group, T value, Combi
 }
 
 template <class T, class Combine>
-GPUABSTRACT_DEVICE_ Scanned<T> scan(const cooperative_groups::coalesced_group& group, T value, Combine& combine) {
+GPUABSTRACT_DEVICE_ Scanned<T> scan(const cooperative_groups::coalesced_group& group, T value,
+                                    Combine& combine) {
     return groups::scan_both_ways<warpSize>(group, value, combine);
 }
 
@@ -36,7 +37,8 @@ GPUABSTRACT_DEVICE_ Scanned<T> scan(const cooperative_groups::details::wide_tile
     const unsigned warp = tile.thread_rank() / warpSize;
     Scanned<T> mine = groups::scan(lanes_of<warpSize>(), value, combine);
     T totals = groups::between_warps<Size>(mine.inclusive, warpSize - 1, lane() % warps);
-    T before = lanes_of<warps>().shfl(groups::scan_lanes<warps>(lanes_of<warps>(), totals, combine), warp - 1);
+    T before =
+        lanes_of<warps>().shfl(groups::scan_lanes<warps>(lanes_of<warps>(), totals, combine), warp - 1);
     if (warp == 0) return mine;
     return {combine(mine.inclusive, before), lane() ? combine(mine.exclusive, before) : before};
 }
@@ -56,17 +58,17 @@ GPUABSTRACT_DEVICE_ Scanned<T> scan_from(const Group& group, Target& target, T v
 
 namespace cooperative_groups {
 
-#define GPUABSTRACT_SCAN_(kind)                                                                              \
-    template <class Group, class T, class Combine = plus<T>>                                                 \
-    GPUABSTRACT_DEVICE_ auto kind##_scan(const Group& group, T value, Combine&& combine = {})                \
-        -> decltype(group.thread_rank(), gpuabstract::groups::plain(combine(value, value))) {                \
-        gpuabstract::groups::check_operator(value, combine);                                                 \
-        return gpuabstract::groups::scan(group, value, combine).kind;                                        \
-    }                                                                                                        \
-    template <class Group, class Atomic, class T, class Combine = plus<T>>                                   \
-    GPUABSTRACT_DEVICE_ T kind##_scan_update(const Group& group, Atomic&& target, T value,                   \
-                                             Combine&& combine = {}) {                                       \
-        return gpuabstract::groups::scan_from(group, target, value, combine).kind;                           \
+#define GPUABSTRACT_SCAN_(kind)                                                               \
+    template <class Group, class T, class Combine = plus<T>>                                  \
+    GPUABSTRACT_DEVICE_ auto kind##_scan(const Group& group, T value, Combine&& combine = {}) \
+        -> decltype(group.thread_rank(), gpuabstract::groups::plain(combine(value, value))) { \
+        gpuabstract::groups::check_operator(value, combine);                                  \
+        return gpuabstract::groups::scan(group, value, combine).kind;                         \
+    }                                                                                         \
+    template <class Group, class Atomic, class T, class Combine = plus<T>>                    \
+    GPUABSTRACT_DEVICE_ T kind##_scan_update(const Group& group, Atomic&& target, T value,    \
+                                             Combine&& combine = {}) {                        \
+        return gpuabstract::groups::scan_from(group, target, value, combine).kind;            \
     }
 GPUABSTRACT_SCAN_(inclusive)
 GPUABSTRACT_SCAN_(exclusive)

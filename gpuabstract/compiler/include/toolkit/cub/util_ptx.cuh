@@ -20,7 +20,8 @@ template <int width> GPUABSTRACT_INLINE_ gpuabstract::LaneMask WarpMask(unsigned
 template <int width, class T>
 GPUABSTRACT_DEVICE_ T ShuffleUp(T value, int delta, int first, gpuabstract::Lanes mask) {
     const unsigned lane = gpuabstract::lane();
-    return gpuabstract::shuffle(mask, value, int(lane % width) - delta >= first % width ? lane - delta : lane);
+    return gpuabstract::shuffle(mask, value,
+                                int(lane % width) - delta >= first % width ? lane - delta : lane);
 }
 
 template <int width, class T>
@@ -29,7 +30,8 @@ GPUABSTRACT_DEVICE_ T ShuffleDown(T value, int delta, int last, gpuabstract::Lan
     return gpuabstract::shuffle(mask, value, int(lane % width) + delta <= last % width ? lane + delta : lane);
 }
 
-template <int width, class T> GPUABSTRACT_DEVICE_ T ShuffleIndex(T value, int source, gpuabstract::Lanes mask) {
+template <int width, class T>
+GPUABSTRACT_DEVICE_ T ShuffleIndex(T value, int source, gpuabstract::Lanes mask) {
     return gpuabstract::shuffle(mask, value, gpuabstract::indexed_lane(source, width));
 }
 

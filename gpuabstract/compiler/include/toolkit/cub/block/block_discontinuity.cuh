@@ -32,7 +32,8 @@ template <class T, int x, int y = 1, int z = 1> class BlockDiscontinuity {
     }
 
     template <int count, class Flag, class Test>
-    GPUABSTRACT_DEVICE_ void heads(Flag (&flags)[count], T (&items)[count], Test& test, T before, bool is_open) {
+    GPUABSTRACT_DEVICE_ void heads(Flag (&flags)[count], T (&items)[count], Test& test, T before,
+                                   bool is_open) {
         before = neighbour(items[count - 1], -1, before);
         for (int i = 0, place = Shape::rank() * count; i < count; ++i, ++place) {
             flags[i] = (is_open && place == 0) || differ(test, i ? items[i - 1] : before, items[i], place, 0);
@@ -40,7 +41,8 @@ template <class T, int x, int y = 1, int z = 1> class BlockDiscontinuity {
     }
 
     template <int count, class Flag, class Test>
-    GPUABSTRACT_DEVICE_ void tails(Flag (&flags)[count], T (&items)[count], Test& test, T after, bool is_open) {
+    GPUABSTRACT_DEVICE_ void tails(Flag (&flags)[count], T (&items)[count], Test& test, T after,
+                                   bool is_open) {
         after = neighbour(items[0], 1, after);
         for (int i = 0, place = Shape::rank() * count + 1; i < count; ++i, ++place) {
             flags[i] = (is_open && place == Shape::threads * count) ||

@@ -22,7 +22,8 @@ GPUABSTRACT_DEVICE_ void LoadDirectBlockedVectorized(int rank, T* source, T (&it
 
 template <int threads, class T, int count, class Source, class... Limits>
 GPUABSTRACT_DEVICE_ void LoadDirectStriped(int rank, Source source, T (&items)[count], Limits... limits) {
-    gpuabstract::collectives::load(gpuabstract::collectives::striped(rank, threads), source, items, limits...);
+    gpuabstract::collectives::load(gpuabstract::collectives::striped(rank, threads), source, items,
+                                   limits...);
 }
 
 template <class T, int count, class Source, class... Limits>

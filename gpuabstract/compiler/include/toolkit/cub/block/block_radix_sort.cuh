@@ -73,16 +73,17 @@ public:
         typename Exchange<Value>::TempStorage values;
     };
 
-    GPUABSTRACT_DEVICE_ BlockRadixSort() : storage_(gpuabstract::collectives::own_storage<BlockRadixSort>()) {}
+    GPUABSTRACT_DEVICE_ BlockRadixSort()
+        : storage_(gpuabstract::collectives::own_storage<BlockRadixSort>()) {}
     GPUABSTRACT_DEVICE_ BlockRadixSort(TempStorage& storage) : storage_(storage) {}
 
-#define GPUABSTRACT_SORT_(name, is_descending, ends_striped)                                        \
-    GPUABSTRACT_DEVICE_ void name(Key (&keys)[count], int begin = 0, int end = 8 * sizeof(Key)) {   \
-        sort<is_descending, ends_striped>(begin, end, keys);                                        \
-    }                                                                                               \
-    GPUABSTRACT_DEVICE_ void name(Key (&keys)[count], Value (&values)[count], int begin = 0,        \
-                                  int end = 8 * sizeof(Key)) {                                      \
-        sort<is_descending, ends_striped>(begin, end, keys, values);                                \
+#define GPUABSTRACT_SORT_(name, is_descending, ends_striped)                                     \
+    GPUABSTRACT_DEVICE_ void name(Key(&keys)[count], int begin = 0, int end = 8 * sizeof(Key)) { \
+        sort<is_descending, ends_striped>(begin, end, keys);                                     \
+    }                                                                                            \
+    GPUABSTRACT_DEVICE_ void name(Key(&keys)[count], Value(&values)[count], int begin = 0,       \
+                                  int end = 8 * sizeof(Key)) {                                   \
+        sort<is_descending, ends_striped>(begin, end, keys, values);                             \
     }
     GPUABSTRACT_SORT_(Sort, false, false)
     GPUABSTRACT_SORT_(SortDescending, true, false)

@@ -1,4 +1,4 @@
-// Scans over a block, of one item for each thread or of consecutive ones. A total leaves out the initial value.
+// Scans over a block, of one item for each thread or of several. A total leaves out the initial value.
 #pragma once
 
 #include <gpuabstract/begin.h>
@@ -34,60 +34,61 @@ public:
     GPUABSTRACT_DEVICE_ BlockScan() : storage_(gpuabstract::collectives::own_storage<BlockScan>()) {}
     GPUABSTRACT_DEVICE_ BlockScan(TempStorage& storage) : storage_(storage) {}
 
-#define GPUABSTRACT_SCANS_(Kind, zero)                                                                       \
-    GPUABSTRACT_DEVICE_ void Kind##Sum(T in, T& out) { Kind(&in, &out, 1, Add(), zero); }                    \
-    GPUABSTRACT_DEVICE_ void Kind##Sum(T in, T& out, T& total) { total = Kind(&in, &out, 1, Add(), zero); }  \
-    template <class Callback> GPUABSTRACT_DEVICE_ void Kind##Sum(T in, T& out, Callback& callback) {         \
-        Kind(&in, &out, 1, Add(), Asked<Callback>{callback});                                                \
-    }                                                                                                        \
-    template <int count> GPUABSTRACT_DEVICE_ void Kind##Sum(T (&in)[count], T (&out)[count]) {               \
-        Kind(in, out, count, Add(), zero);                                                                   \
-    }                                                                                                        \
-    template <int count> GPUABSTRACT_DEVICE_ void Kind##Sum(T (&in)[count], T (&out)[count], T& total) {     \
-        total = Kind(in, out, count, Add(), zero);                                                           \
-    }                                                                                                        \
-    template <int count, class Callback>                                                                     \
-    GPUABSTRACT_DEVICE_ void Kind##Sum(T (&in)[count], T (&out)[count], Callback& callback) {                \
-        Kind(in, out, count, Add(), Asked<Callback>{callback});                                              \
-    }                                                                                                        \
-    template <class Combine> GPUABSTRACT_DEVICE_ void Kind##Scan(T in, T& out, Combine combine) {            \
-        Kind(&in, &out, 1, combine, Nothing());                                                              \
-    }                                                                                                        \
-    template <class Combine> GPUABSTRACT_DEVICE_ void Kind##Scan(T in, T& out, Combine combine, T& total) {  \
-        total = Kind(&in, &out, 1, combine, Nothing());                                                      \
-    }                                                                                                        \
-    template <class Combine, class Callback>                                                                 \
-    GPUABSTRACT_DEVICE_ void Kind##Scan(T in, T& out, Combine combine, Callback& callback) {                 \
-        Kind(&in, &out, 1, combine, Asked<Callback>{callback});                                              \
-    }                                                                                                        \
-    template <int count, class Combine>                                                                      \
-    GPUABSTRACT_DEVICE_ void Kind##Scan(T (&in)[count], T (&out)[count], Combine combine) {                  \
-        Kind(in, out, count, combine, Nothing());                                                            \
-    }                                                                                                        \
-    template <int count, class Combine>                                                                      \
-    GPUABSTRACT_DEVICE_ void Kind##Scan(T (&in)[count], T (&out)[count], Combine combine, T& total) {        \
-        total = Kind(in, out, count, combine, Nothing());                                                    \
-    }                                                                                                        \
-    template <int count, class Combine, class Callback>                                                      \
-    GPUABSTRACT_DEVICE_ void Kind##Scan(T (&in)[count], T (&out)[count], Combine combine,                    \
-                                        Callback& callback) {                                                \
-        Kind(in, out, count, combine, Asked<Callback>{callback});                                            \
-    }                                                                                                        \
-    template <int count, class Combine>                                                                      \
-    GPUABSTRACT_DEVICE_ void Kind##Scan(T (&in)[count], T (&out)[count], T initial, Combine combine) {       \
-        Kind(in, out, count, combine, Initial{initial});                                                     \
-    }                                                                                                        \
-    template <int count, class Combine>                                                                      \
-    GPUABSTRACT_DEVICE_ void Kind##Scan(T (&in)[count], T (&out)[count], T initial, Combine combine,         \
-                                        T& total) {                                                          \
-        total = Kind(in, out, count, combine, Initial{initial});                                             \
+#define GPUABSTRACT_SCANS_(Kind, zero)                                                                      \
+    GPUABSTRACT_DEVICE_ void Kind##Sum(T in, T& out) { Kind(&in, &out, 1, Add(), zero); }                   \
+    GPUABSTRACT_DEVICE_ void Kind##Sum(T in, T& out, T& total) { total = Kind(&in, &out, 1, Add(), zero); } \
+    template <class Callback> GPUABSTRACT_DEVICE_ void Kind##Sum(T in, T& out, Callback& callback) {        \
+        Kind(&in, &out, 1, Add(), Asked<Callback>{callback});                                               \
+    }                                                                                                       \
+    template <int count> GPUABSTRACT_DEVICE_ void Kind##Sum(T(&in)[count], T(&out)[count]) {                \
+        Kind(in, out, count, Add(), zero);                                                                  \
+    }                                                                                                       \
+    template <int count> GPUABSTRACT_DEVICE_ void Kind##Sum(T(&in)[count], T(&out)[count], T& total) {      \
+        total = Kind(in, out, count, Add(), zero);                                                          \
+    }                                                                                                       \
+    template <int count, class Callback>                                                                    \
+    GPUABSTRACT_DEVICE_ void Kind##Sum(T(&in)[count], T(&out)[count], Callback& callback) {                 \
+        Kind(in, out, count, Add(), Asked<Callback>{callback});                                             \
+    }                                                                                                       \
+    template <class Combine> GPUABSTRACT_DEVICE_ void Kind##Scan(T in, T& out, Combine combine) {           \
+        Kind(&in, &out, 1, combine, Nothing());                                                             \
+    }                                                                                                       \
+    template <class Combine> GPUABSTRACT_DEVICE_ void Kind##Scan(T in, T& out, Combine combine, T& total) { \
+        total = Kind(&in, &out, 1, combine, Nothing());                                                     \
+    }                                                                                                       \
+    template <class Combine, class Callback>                                                                \
+    GPUABSTRACT_DEVICE_ void Kind##Scan(T in, T& out, Combine combine, Callback& callback) {                \
+        Kind(&in, &out, 1, combine, Asked<Callback>{callback});                                             \
+    }                                                                                                       \
+    template <int count, class Combine>                                                                     \
+    GPUABSTRACT_DEVICE_ void Kind##Scan(T(&in)[count], T(&out)[count], Combine combine) {                   \
+        Kind(in, out, count, combine, Nothing());                                                           \
+    }                                                                                                       \
+    template <int count, class Combine>                                                                     \
+    GPUABSTRACT_DEVICE_ void Kind##Scan(T(&in)[count], T(&out)[count], Combine combine, T& total) {         \
+        total = Kind(in, out, count, combine, Nothing());                                                   \
+    }                                                                                                       \
+    template <int count, class Combine, class Callback>                                                     \
+    GPUABSTRACT_DEVICE_ void Kind##Scan(T(&in)[count], T(&out)[count], Combine combine,                     \
+                                        Callback& callback) {                                               \
+        Kind(in, out, count, combine, Asked<Callback>{callback});                                           \
+    }                                                                                                       \
+    template <int count, class Combine>                                                                     \
+    GPUABSTRACT_DEVICE_ void Kind##Scan(T(&in)[count], T(&out)[count], T initial, Combine combine) {        \
+        Kind(in, out, count, combine, Initial{initial});                                                    \
+    }                                                                                                       \
+    template <int count, class Combine>                                                                     \
+    GPUABSTRACT_DEVICE_ void Kind##Scan(T(&in)[count], T(&out)[count], T initial, Combine combine,          \
+                                        T& total) {                                                         \
+        total = Kind(in, out, count, combine, Initial{initial});                                            \
     }
     GPUABSTRACT_SCANS_(Inclusive, Nothing())
     GPUABSTRACT_SCANS_(Exclusive, Initial{T{}})
 #undef GPUABSTRACT_SCANS_
 
     // CUB has no inclusive form of these two.
-    template <class Combine> GPUABSTRACT_DEVICE_ void ExclusiveScan(T in, T& out, T initial, Combine combine) {
+    template <class Combine>
+    GPUABSTRACT_DEVICE_ void ExclusiveScan(T in, T& out, T initial, Combine combine) {
         Exclusive(&in, &out, 1, combine, Initial{initial});
     }
     template <class Combine>

@@ -28,7 +28,8 @@ GPUABSTRACT_DEVICE_ void StoreDirectStriped(int rank, Target target, T (&items)[
 template <class T, int count, class Target>
 GPUABSTRACT_DEVICE_ void StoreDirectWarpStriped(int rank, Target target, T (&items)[count],
                                                 int valid = gpuabstract::collectives::no_end) {
-    gpuabstract::collectives::store(gpuabstract::collectives::warp_striped(rank, count), target, items, valid);
+    gpuabstract::collectives::store(gpuabstract::collectives::warp_striped(rank, count), target, items,
+                                    valid);
 }
 
 enum BlockStoreAlgorithm {
@@ -58,7 +59,8 @@ public:
         : transfer_{storage.staging, cub::RowMajorTid(x, y, z), {}} {}
 
     template <class Target>
-    GPUABSTRACT_DEVICE_ void Store(Target target, T (&items)[count], int valid = gpuabstract::collectives::no_end) {
+    GPUABSTRACT_DEVICE_ void Store(Target target, T (&items)[count],
+                                   int valid = gpuabstract::collectives::no_end) {
         transfer_.store(target, items, valid);
     }
 };

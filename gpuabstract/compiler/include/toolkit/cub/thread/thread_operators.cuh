@@ -12,14 +12,16 @@ namespace cub {
 
 struct ArgMax {
     template <class Key, class Value, class Pair = KeyValuePair<Key, Value>>
-    GPUABSTRACT_INLINE_ Pair operator()(const KeyValuePair<Key, Value>& a, const KeyValuePair<Key, Value>& b) const {
+    GPUABSTRACT_INLINE_ Pair operator()(const KeyValuePair<Key, Value>& a,
+                                        const KeyValuePair<Key, Value>& b) const {
         return b.value > a.value || (b.value == a.value && b.key < a.key) ? b : a;
     }
 };
 
 struct ArgMin {
     template <class Key, class Value, class Pair = KeyValuePair<Key, Value>>
-    GPUABSTRACT_INLINE_ Pair operator()(const KeyValuePair<Key, Value>& a, const KeyValuePair<Key, Value>& b) const {
+    GPUABSTRACT_INLINE_ Pair operator()(const KeyValuePair<Key, Value>& a,
+                                        const KeyValuePair<Key, Value>& b) const {
         return b.value < a.value || (b.value == a.value && b.key < a.key) ? b : a;
     }
 };

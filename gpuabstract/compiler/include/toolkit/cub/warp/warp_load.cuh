@@ -11,7 +11,8 @@ enum WarpLoadAlgorithm { WARP_LOAD_DIRECT, WARP_LOAD_STRIPED, WARP_LOAD_VECTORIZ
 
 template <class T, int count, WarpLoadAlgorithm algorithm = WARP_LOAD_DIRECT, int width = warpSize>
 class WarpLoad {
-    static_assert(PowerOfTwo<width>::VALUE && width <= warpSize, "the width must be a power of two in a warp");
+    static_assert(PowerOfTwo<width>::VALUE && width <= warpSize,
+                  "the width must be a power of two in a warp");
 
     using Route = gpuabstract::collectives::Route;
     using Sync = gpuabstract::collectives::SyncLanes;
@@ -26,7 +27,8 @@ public:
 
     GPUABSTRACT_DEVICE_ WarpLoad() : WarpLoad(gpuabstract::collectives::own_storage<WarpLoad>()) {}
     GPUABSTRACT_DEVICE_ WarpLoad(TempStorage& storage)
-        : transfer_{storage.staging, int(gpuabstract::lane() % width), {gpuabstract::ranks::section(width)}} {}
+        : transfer_{storage.staging, int(gpuabstract::lane() % width), {gpuabstract::ranks::section(width)}} {
+    }
 
     template <class Source> GPUABSTRACT_DEVICE_ void Load(Source source, T (&items)[count]) {
         transfer_.load(source, items);

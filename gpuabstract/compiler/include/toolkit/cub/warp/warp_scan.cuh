@@ -29,7 +29,9 @@ public:
     GPUABSTRACT_DEVICE_ void InclusiveSum(T in, T& out) { InclusiveScan(in, out, Add()); }
     GPUABSTRACT_DEVICE_ void InclusiveSum(T in, T& out, T& total) { InclusiveScan(in, out, Add(), total); }
     GPUABSTRACT_DEVICE_ void ExclusiveSum(T in, T& out) { ExclusiveScan(in, out, T{}, Add()); }
-    GPUABSTRACT_DEVICE_ void ExclusiveSum(T in, T& out, T& total) { ExclusiveScan(in, out, T{}, Add(), total); }
+    GPUABSTRACT_DEVICE_ void ExclusiveSum(T in, T& out, T& total) {
+        ExclusiveScan(in, out, T{}, Add(), total);
+    }
 
     template <class Combine> GPUABSTRACT_DEVICE_ void InclusiveScan(T in, T& out, Combine combine) {
         out = warp_.scan(in, combine);
@@ -38,7 +40,8 @@ public:
         out = warp_.scan(in, combine);
         total = last(out);
     }
-    template <class Combine> GPUABSTRACT_DEVICE_ void InclusiveScan(T in, T& out, T initial, Combine combine) {
+    template <class Combine>
+    GPUABSTRACT_DEVICE_ void InclusiveScan(T in, T& out, T initial, Combine combine) {
         in = warp_.scan(in, combine);
         out = combine(initial, in);
     }
@@ -56,7 +59,8 @@ public:
         InclusiveScan(in, in, combine, total);
         out = warp_.previous(in);
     }
-    template <class Combine> GPUABSTRACT_DEVICE_ void ExclusiveScan(T in, T& out, T initial, Combine combine) {
+    template <class Combine>
+    GPUABSTRACT_DEVICE_ void ExclusiveScan(T in, T& out, T initial, Combine combine) {
         out = to_exclusive(warp_.scan(in, combine), initial, combine);
     }
     template <class Combine>
@@ -65,7 +69,8 @@ public:
         out = to_exclusive(in, initial, combine);
     }
 
-    template <class Combine> GPUABSTRACT_DEVICE_ void Scan(T in, T& inclusive, T& exclusive, Combine combine) {
+    template <class Combine>
+    GPUABSTRACT_DEVICE_ void Scan(T in, T& inclusive, T& exclusive, Combine combine) {
         inclusive = warp_.scan(in, combine);
         exclusive = warp_.previous(inclusive);
     }

@@ -11,7 +11,8 @@ enum WarpStoreAlgorithm { WARP_STORE_DIRECT, WARP_STORE_STRIPED, WARP_STORE_VECT
 
 template <class T, int count, WarpStoreAlgorithm algorithm = WARP_STORE_DIRECT, int width = warpSize>
 class WarpStore {
-    static_assert(PowerOfTwo<width>::VALUE && width <= warpSize, "the width must be a power of two in a warp");
+    static_assert(PowerOfTwo<width>::VALUE && width <= warpSize,
+                  "the width must be a power of two in a warp");
 
     using Route = gpuabstract::collectives::Route;
     using Sync = gpuabstract::collectives::SyncLanes;
@@ -26,10 +27,12 @@ public:
 
     GPUABSTRACT_DEVICE_ WarpStore() : WarpStore(gpuabstract::collectives::own_storage<WarpStore>()) {}
     GPUABSTRACT_DEVICE_ WarpStore(TempStorage& storage)
-        : transfer_{storage.staging, int(gpuabstract::lane() % width), {gpuabstract::ranks::section(width)}} {}
+        : transfer_{storage.staging, int(gpuabstract::lane() % width), {gpuabstract::ranks::section(width)}} {
+    }
 
     template <class Target>
-    GPUABSTRACT_DEVICE_ void Store(Target target, T (&items)[count], int valid = gpuabstract::collectives::no_end) {
+    GPUABSTRACT_DEVICE_ void Store(Target target, T (&items)[count],
+                                   int valid = gpuabstract::collectives::no_end) {
         transfer_.store(target, items, valid);
     }
 };
