@@ -33,7 +33,7 @@ _ASKED = "#pragma gpuabstract"
 _SWITCH = re.compile(r"\b_*(?:CUDA|HIP)_NO_\w+")  # macros by which a source configures the device library
 _LOCAL_TYPE = re.compile(r"\{(lambda|unnamed)|\$_\d|(\bmain|\)|\) const)::")
 # What the system's C++ headers declare through private ones.
-_IN_ANY_CPP_HEADER = ("algorithm", "cmath", "cstddef", "type_traits", "utility")
+_IN_ANY_CPP_HEADER = ("cmath", "cstdint", "cstdlib", "iterator", "limits")
 
 
 class Extract(NamedTuple):
@@ -116,7 +116,10 @@ def _has_every_kernel(listing: Listing, outline: Outline) -> bool:
 def _includes(listing: Listing, code: str) -> str:
     """The device library's headers in place of the system's."""
     uses_cpp = bool(re.search(r"\bstd\b", code))
-    standard = [name for name in (*listing.system_headers, *_IN_ANY_CPP_HEADER) if uses_cpp or "." in name]
+    # Only some of the system's headers bring these, and `using namespace std` would clash with a `count`.
+    more = () if re.search(r"\busing\s+namespace\s+std\b", code) else ("algorithm",)
+    wanted = (*listing.system_headers, *_IN_ANY_CPP_HEADER, *more)
+    standard = [name for name in wanted if uses_cpp or "." in name]
     names = [name for name in standard if (INCLUDE / "freestanding" / name).is_file()]
     return "".join(
         f"#include <{name}>\n" for name in dict.fromkeys(["cuda_runtime.h", *names, *listing.library_headers])

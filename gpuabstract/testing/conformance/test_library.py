@@ -118,6 +118,16 @@ def test_names_after_using_namespace_std(gpu_stream, kernels):
     assert failed_lines(gpu_stream, kernels("library_std").kernel("unqualified::names")) == []
 
 
+def test_the_limits_of_small_floats(gpu_stream, kernels):
+    (bits,) = run(gpu_stream, kernels("library_cuda").kernel("small_limits"), np.zeros(16, np.uint16))
+    half = np.finfo(np.float16)
+    expected = [half.tiny, half.max, half.min, half.eps, 0.5, np.inf, np.nan, half.smallest_subnormal]
+    np.testing.assert_array_equal(bits[:8].view(np.float16), expected)
+    greatest = 255 * 2.0**120
+    expected = [2.0**-126, greatest, -greatest, 2.0**-7, 0.5, np.inf, np.nan, 2.0**-133]
+    np.testing.assert_array_equal((bits[8:].astype(np.uint32) << 16).view(np.float32), expected)
+
+
 def test_atomics(gpu_stream, kernels):
     arrays = [np.zeros(n, kind) for n, kind in ((5, "i4"), (2, "f4"), (4, "u1"), (192, "i8"))]
     kernel = kernels("library_cuda").kernel("atomics")

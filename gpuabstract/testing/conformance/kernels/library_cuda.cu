@@ -1,3 +1,6 @@
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+
 #include <cuda/atomic>
 #include <cuda/cmath>
 #include <cuda/functional>
@@ -39,6 +42,18 @@ static_assert(alignof(lib::complex<float>) == 8 && alignof(lib::complex<double>)
 static_assert(cuda::ceil_div(INT_MAX, 2) == 1 << 30 && cuda::round_up(33, 32u) == 64 && cuda::ilog2(33) == 5);
 static_assert(cuda::maximum<>()(1, 2.5f) == 2.5f && cuda::minimum<int>()(1, 2) == 1);
 static_assert(sizeof(cuda::atomic<bool>) == 4 && alignof(cuda::atomic<long>) == 8);
+
+template <class Real> __device__ void write_limits(Real* out) {
+    using Of = limits<Real>;
+    for (Real item : {Of::min(), Of::max(), Of::lowest(), Of::epsilon(), Of::round_error(), Of::infinity(),
+                      Of::quiet_NaN(), Of::denorm_min()})
+        *out++ = item;
+}
+
+__global__ void small_limits(unsigned short* bits) {
+    write_limits(reinterpret_cast<__half*>(bits));
+    write_limits(reinterpret_cast<__nv_bfloat16*>(bits + 8));
+}
 
 __device__ cuda::atomic<long long, cuda::thread_scope_device> tickets(5);
 

@@ -7,6 +7,9 @@ struct Base {
     __device__ constexpr int twice(int x) const { return 2 * x; }
 };
 struct Derived : Base {};
+struct Plain {
+    int a, b;
+};
 struct Explicit {
     __device__ explicit Explicit(int) {}
     __device__ ~Explicit() {}

@@ -25,7 +25,8 @@ __global__ void values(const int* in, int* failed) {
     const auto [left, middle, right] =
         lib::tuple_cat(lib::make_tuple(lib::ref(first)), lib::array<int, 2>{one, two});
     left = in[9];
-    CHECK(first == 9 && middle == 1 && right == 2);
+    const auto [plain, members] = Plain{one, two};
+    CHECK(plain == 1 && members == 2 && first == 9 && middle == 1 && right == 2);
     lib::tuple<int, float> made{one, two}, zero;
     lib::swap(made, zero);
     CHECK(lib::apply(lib::minus<>(), zero) == -1 && made == lib::make_tuple(0, 0));
@@ -70,7 +71,8 @@ __global__ void values(const int* in, int* failed) {
 }
 
 // Each function of z, or of z and w, in the order of test_library.py.
-template <class Real> __device__ void apply_all(const Real* pairs, Real* results) {
+__global__ void complex_functions(const float* pairs, float* results) {
+    using Real = float;
     using Complex = lib::complex<Real>;
     int i = blockIdx.x * blockDim.x + threadIdx.x;
     Complex z(pairs[4 * i], pairs[4 * i + 1]), w(pairs[4 * i + 2], pairs[4 * i + 3]), mixed = z;
@@ -82,5 +84,3 @@ template <class Real> __device__ void apply_all(const Real* pairs, Real* results
         atan(z),   asinh(z),        acosh(z), atanh(z)};
     memcpy(results + i * sizeof all / sizeof(Real), all, sizeof all);
 }
-
-__global__ void complex_functions(const float* pairs, float* results) { apply_all(pairs, results); }

@@ -62,8 +62,8 @@
 #define GPUABSTRACT_TAG_ static constexpr
 #endif
 
-// What a device does where C++ would throw. clang's own form serves the host code of a whole file too.
-#if defined(__HIP__) || defined(__CUDA__)
+// What a device does where C++ would throw.
+#ifdef GPUABSTRACT_WITH_HOST_CODE_
 #define GPUABSTRACT_REQUIRE_(condition) ((condition) ? void() : __builtin_trap())
 #else
 #define GPUABSTRACT_REQUIRE_(condition) ((condition) ? void() : __trap())

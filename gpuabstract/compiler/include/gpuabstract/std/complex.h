@@ -143,7 +143,7 @@ GPUABSTRACT_CONSTEXPR_ complex<T_> operator*(const complex<T_>& a_, const comple
 }
 
 template <class T_>
-GPUABSTRACT_CONSTEXPR_ complex<T_> operator/(const complex<T_>& a_, const complex<T_>& b_) {
+__host__ __device__ constexpr complex<T_> operator/(const complex<T_>& a_, const complex<T_>& b_) {
     if constexpr (detail_::is_one_of_<T_, float, double>) {
         if (!__builtin_is_constant_evaluated()) {
             // The divisor is brought near 1, where its square stays in range.

@@ -118,7 +118,7 @@ GPUABSTRACT_CONSTEXPR_ Out_ merge(It_ from_, It_ to_, Other_ from2_, Other_ to2_
 
 namespace detail_ {
 template <class It_, class Less_>
-GPUABSTRACT_CONSTEXPR_ void sift_down_(It_ items_, ptrdiff_t root_, ptrdiff_t n_, Less_& before_) {
+__host__ __device__ constexpr void sift_down_(It_ items_, ptrdiff_t root_, ptrdiff_t n_, Less_& before_) {
     for (ptrdiff_t child_ = 2 * root_ + 1; child_ < n_; root_ = child_, child_ = 2 * root_ + 1) {
         if (child_ + 1 < n_ && !before_(items_[child_ + 1], items_[child_])) child_++;
         if (!before_(items_[root_], items_[child_])) break;
@@ -153,14 +153,14 @@ GPUABSTRACT_CONSTEXPR_ void sort_heap(It_ from_, It_ to_, Less_ before_ = {}) {
 
 // By insertion, so its time is quadratic.
 template <class It_, class Less_ = detail_::less_>
-GPUABSTRACT_CONSTEXPR_ void stable_sort(It_ from_, It_ to_, Less_ before_ = {}) {
+__host__ __device__ constexpr void stable_sort(It_ from_, It_ to_, Less_ before_ = {}) {
     for (It_ item_ = from_; item_ != to_; ++item_)
         for (It_ place_ = item_; place_ != from_ && before_(*place_, *(place_ - 1)); --place_)
             std::iter_swap(place_, place_ - 1);
 }
 
 template <class It_, class Less_ = detail_::less_>
-GPUABSTRACT_CONSTEXPR_ void sort(It_ from_, It_ to_, Less_ before_ = {}) {
+__host__ __device__ constexpr void sort(It_ from_, It_ to_, Less_ before_ = {}) {
     if (to_ - from_ <= 16) return std::stable_sort(from_, to_, before_);
     std::make_heap(from_, to_, before_);
     std::sort_heap(from_, to_, before_);

@@ -79,13 +79,11 @@ template <size_t I_, class T_> struct tuple_element;
 #endif
 
 namespace detail_ {
-// Structured bindings ask about every const class, so this must be able to say nothing.
-template <class T_, class = void> struct size_if_tuple_ {};
-template <class T_> struct size_if_tuple_<T_, void_t<decltype(tuple_size<T_>::value)>>
-    : integral_constant<size_t, tuple_size<T_>::value> {};
+// Structured bindings ask about every const class, and tuple_size must stay incomplete for the others.
+template <class T_, size_t = tuple_size<T_>::value> using if_tuple_ = T_;
 }  // namespace detail_
 
-template <class T_> struct tuple_size<const T_> : detail_::size_if_tuple_<T_> {};
+template <class T_> struct tuple_size<const detail_::if_tuple_<T_>> : tuple_size<T_> {};
 template <class T_> inline constexpr size_t tuple_size_v = tuple_size<T_>::value;
 template <size_t I_, class T_> struct tuple_element<I_, const T_> {
     using type = const typename tuple_element<I_, T_>::type;
