@@ -27,7 +27,9 @@ def compile_with(request):
 
 
 @pytest.mark.parametrize("path", SOURCES, ids=lambda path: path.name)
-def test_every_kernel_compiles_to_a_cubin(compile_with, path):
+def test_every_kernel_compiles_to_a_cubin(compile_with, path, request):
+    if request.node.callspec.params["compile_with"] == 12 and "<cuda/std/" in path.read_text():
+        pytest.skip("NVIDIA's wheel of CCCL 12.0 lacks the headers of cuda::std")
     image = compile_with(path, "sm_90")
     assert formats.identify(image.binary) == formats.CUBIN
     assert {kernel.symbol for kernel in image.kernels} <= set(binaries.prepare(image.binary)[1])
