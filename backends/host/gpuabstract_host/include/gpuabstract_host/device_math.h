@@ -1,14 +1,30 @@
 // The maths primitives, over the C library. With C linkage, the compiler knows them as its own builtins.
 #pragma once
 
-extern "C" {
-#include <gpuabstract/math/primitives.h>
+#include <gpuabstract/math/lists.h>
 
 #define GPUABSTRACT_HAS_BESSEL_
-__device__ double j0(double), j1(double), y0(double), y1(double);
-__device__ float j0f(float), j1f(float), y0f(float), y1f(float);
+#define GPUABSTRACT_WITH_(name, doubles, floats) \
+    __device__ double name doubles;              \
+    __device__ float name##f floats;
+#define GPUABSTRACT_UNARY_(name) GPUABSTRACT_WITH_(name, (double), (float))
+#define GPUABSTRACT_BINARY_(name) GPUABSTRACT_WITH_(name, (double, double), (float, float))
+extern "C" {
+GPUABSTRACT_UNARY_MATH_(GPUABSTRACT_UNARY_)
+GPUABSTRACT_EXACT_MATH_(GPUABSTRACT_UNARY_)
+GPUABSTRACT_BESSEL_MATH_(GPUABSTRACT_UNARY_)
+GPUABSTRACT_BINARY_MATH_(GPUABSTRACT_BINARY_)
+GPUABSTRACT_BINARY_(copysign)
+GPUABSTRACT_WITH_(fma, (double, double, double), (float, float, float))
+GPUABSTRACT_WITH_(ldexp, (double, int), (float, int))
+__device__ float exp10f(float);
+__device__ float cbrtf(float);
 }
+#undef GPUABSTRACT_BINARY_
+#undef GPUABSTRACT_UNARY_
+#undef GPUABSTRACT_WITH_
 
+#include <gpuabstract/math/primitives.h>
 #include <gpuabstract/math/reals.h>
 
 namespace gpuabstract {

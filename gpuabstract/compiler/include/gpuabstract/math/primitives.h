@@ -3,24 +3,7 @@
 #pragma once
 
 #include "../environment.h"
-
-// Each list calls `each` with the name of a function of doubles. Its form for floats ends in f.
-#define GPUABSTRACT_UNARY_MATH_(each)                                                                     \
-    each(sin) each(cos) each(tan) each(asin) each(acos) each(atan) each(sinh) each(cosh) each(tanh)       \
-    each(asinh) each(acosh) each(atanh) each(exp) each(exp2) each(exp10) each(expm1) each(log) each(log2) \
-    each(log10) each(log1p) each(cbrt) each(erf) each(erfc) each(lgamma) each(tgamma)
-#define GPUABSTRACT_BINARY_MATH_(each) \
-    each(pow) each(atan2) each(hypot) each(fmod) each(remainder) each(nextafter)
-// Compilers have these as builtins, which are exact or correctly rounded.
-#define GPUABSTRACT_EXACT_MATH_(each) \
-    each(sqrt) each(fabs) each(ceil) each(floor) each(trunc) each(round) each(rint)
-// Older C libraries lack these.
-#define GPUABSTRACT_EXTRA_MATH_(each) each(rsqrt) each(sinpi) each(cospi)
-// These are optional: see bessel.h.
-#define GPUABSTRACT_BESSEL_MATH_(each) each(j0) each(j1) each(y0) each(y1)
-// `sin` stands for __sinf, which may trade accuracy for speed.
-#define GPUABSTRACT_FAST_MATH_(each) \
-    each(sin) each(cos) each(tan) each(exp) each(exp2) each(exp10) each(log) each(log2) each(log10)
+#include "lists.h"
 
 #define GPUABSTRACT_DECLARE_UNARY_(name) \
     __device__ double name(double);      \
@@ -49,7 +32,6 @@ __device__ float fmaf(float, float, float);
 __device__ double ldexp(double, int);
 __device__ float ldexpf(float, int);
 
-extern "C++" {
 namespace gpuabstract {
 
 // Never fused with another operation into an fma.
@@ -57,4 +39,3 @@ template <class Real> GPUABSTRACT_DEVICE_ Real unfused_sum(Real a, Real b);
 template <class Real> GPUABSTRACT_DEVICE_ Real unfused_product(Real a, Real b);
 
 }  // namespace gpuabstract
-}
