@@ -18,6 +18,14 @@ template <class T> GPUABSTRACT_UNTRACED_ T swap_if_equal(T* address, T expected,
     return expected;
 }
 
+template <Atomic operation, class T> GPUABSTRACT_DEVICE_ T combined(T old, T value) {
+    if constexpr (operation == Atomic::bit_and) return old & value;
+    if constexpr (operation == Atomic::bit_or) return old | value;
+    if constexpr (operation == Atomic::bit_xor) return old ^ value;
+    if constexpr (operation == Atomic::add) return old + value;
+    return (value < old) == (operation == Atomic::minimum) ? value : old;
+}
+
 template <Atomic operation, class T> GPUABSTRACT_UNTRACED_ T update(T* address, T value) {
     if constexpr (is_checked && is_in_step) check_access(address, sizeof(T), "writes");
     constexpr bool is_real = T(0.5) != 0;
@@ -26,8 +34,9 @@ template <Atomic operation, class T> GPUABSTRACT_UNTRACED_ T update(T* address, 
     } else if constexpr (is_real || operation == Atomic::minimum || operation == Atomic::maximum) {
         T old, updated;
         __atomic_load(address, &old, __ATOMIC_RELAXED);
-        do updated = is_real ? old + value : (value < old) == (operation == Atomic::minimum) ? value : old;
-        while (!__atomic_compare_exchange(address, &old, &updated, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED));
+        do updated = combined<operation>(old, value);
+        while ((is_real || updated != old) &&
+               !__atomic_compare_exchange(address, &old, &updated, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED));
         return old;
     } else {
         if (operation == Atomic::add) return __atomic_fetch_add(address, value, __ATOMIC_RELAXED);
@@ -41,13 +50,20 @@ GPUABSTRACT_UNTRACED_ void order_memory() { __atomic_thread_fence(__ATOMIC_SEQ_C
 
 template <Scope, class T> GPUABSTRACT_DEVICE_ T compare_and_swap(T* address, T expected, T value) {
     const T old = gpuabstract::swap_if_equal(address, expected, value);
-    poll(old != expected || old == value);
+    if (old != expected || old == value) poll(true);
     return old;
 }
 
 template <Atomic operation, Scope, class T> GPUABSTRACT_DEVICE_ T atomic(T* address, T value) {
     const T old = gpuabstract::update<operation>(address, value);
-    poll(operation == Atomic::exchange ? old == value : value == 0);
+    // A spin loop changes nothing, or else takes back what it has added.
+    if (operation == Atomic::exchange ? old == value : value == 0) {
+        poll(true);
+    } else if (operation == Atomic::add) {
+        if (T(0.5) == 0 && (sizeof(T) == 4 ? int(value) : long(value)) < 0) poll(false);
+    } else if (operation != Atomic::exchange && combined<operation>(old, value) == old) {
+        poll(false);
+    }
     return old;
 }
 

@@ -32,10 +32,11 @@ template <class T, class From> GPUABSTRACT_DEVICE_ constexpr T convert(From x) {
         using Bits = Choose<sizeof(T) == 8, unsigned long, unsigned>;
         using Wide = Choose<is_signed, Choose<sizeof(T) == 8, long, int>, Bits>;
         constexpr Bits top = Bits(1) << (8 * sizeof(Bits) - 1);
-        constexpr From low = is_signed ? -From(top) : 0, high = is_signed ? From(top) : 2 * From(top);
-        const Wide within = Wide(x > low ? x : low);
-        const Wide limited = x >= high ? Wide(is_signed ? top - 1 : ~Bits(0)) : within;
-        return T(x == x ? limited : Wide(sizeof(T) == 8 || sizeof x == 8 ? top : 0));
+        constexpr From high = is_signed ? From(top) : 2 * From(top);
+        constexpr Bits of_nan = sizeof(T) == 8 || sizeof x == 8 ? top : 0, lowest = is_signed ? top : 0;
+        const From size = sizeof x == 4 ? From(__builtin_fabsf(x)) : From(__builtin_fabs(x));
+        if (is_signed ? size < high : x >= 0 && x < high) return T(Wide(x));
+        return T(x > 0 ? ~lowest : x < 0 ? lowest : of_nan);
     } else {
         return (T)x;
     }

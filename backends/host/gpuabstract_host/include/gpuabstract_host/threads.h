@@ -67,9 +67,9 @@ __attribute__((noinline, cold)) inline void yield_if_spinning() {
     if (block_.poller == earlier_poller) yield(patience / 2);
 }
 
-// Counts what may be a turn of a spin loop. One that is idle, having changed nothing, more likely is.
-GPUABSTRACT_HOT_ void poll(bool is_idle) {
-    if ((block_.polls += is_idle ? 64 : 1) >= 64 * 2048) yield_if_spinning();
+// Counts what may be a turn of a spin loop. If it is the usual kind, it counts for more.
+GPUABSTRACT_HOT_ void poll(bool is_usual) {
+    if ((block_.polls += is_usual ? 64 : 1) >= 64 * 2048) yield_if_spinning();
 }
 
 GPUABSTRACT_DEVICE_ void sync_block(unsigned line) {
