@@ -16,10 +16,21 @@ def dialect(device):
     return device.compile(KERNELS / "dialect.cu", names=["add_all<int, float>"])
 
 
-def test_conversions_in_any_syntax_saturate(device, stream):
-    module, out = device.compile(KERNELS / "conversions.cu"), stream.zeros(12, np.int32)
-    module.kernel("saturate").launch(stream, 1, 1, 1e20, out)
+@pytest.fixture(scope="module")
+def conversions(device):
+    return device.compile(KERNELS / "conversions.cu")
+
+
+def test_conversions_in_any_syntax_saturate(stream, conversions):
+    out = stream.zeros(12, np.int32)
+    conversions.kernel("saturate").launch(stream, 1, 1, 1e20, out)
     assert stream.to_host(out).tolist() == [2**31 - 1] * 12
+
+
+def test_a_shift_by_the_width_leaves_no_bits(stream, conversions):
+    out = stream.zeros(8, np.int32)
+    conversions.kernel("shift").launch(stream, 1, 1, 32, out)
+    assert stream.to_host(out).tolist() == [-1, 0, -1, 1, 0, 16, 122, 4]
 
 
 def test_a_conversion_that_cannot_be_changed_is_reported(device):

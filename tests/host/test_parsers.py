@@ -9,12 +9,14 @@ from hypothesis import strategies as st
 
 import gpuabstract as gpu
 from gpuabstract_host import architectures, binary, source
+from gpuabstract_host.edits import Editor
 from gpuabstract_host.sharing import SharedFile
 
 fuzz = settings(derandomize=True, deadline=None, database=None, max_examples=200)
 
-KEYWORDS = ["__device__", "__launch_bounds__", "__noinline__"]
+KEYWORDS = ["__device__", "__global__", "constexpr", "alignas", "asm", "__launch_bounds__", "__noinline__"]
 OTHERS = [*"(){};=[],\\\"' \n#x1", 'R"(', ')"', "operator", "int ", "1'0", "é"]
+EDITED = [*"(){};=[],<>*\n", " int ", "x ", "::", "<<", ">>", "+=", "static_cast", "decltype", "){"]
 SEALED = binary.seal(b"\x7fELF" + bytes(range(100)), architectures.runnable()[0])
 
 
@@ -46,12 +48,38 @@ def test_literals_are_unchanged_and_end_where_they_should(content, literal):
 
 
 @pytest.mark.parametrize(
-    "piece", ["__device__ ", "__launch_bounds__(", "__noinline__ ", "(", 'R"(', 'R"', '\\"', "1'", " "]
+    "piece",
+    [
+        "__device__ ",
+        "__global__ ",
+        "inline ",
+        "__launch_bounds__(",
+        "__noinline__ ",
+        "(",
+        'R"(',
+        'R"',
+        '\\"',
+        "1'",
+        " ",
+    ],
 )
 def test_a_megabyte_of_one_piece_is_translated(piece):
     # With quadratic work this would not end.
     text = "__device__ x " + piece * ((1 << 20) // len(piece))
     assert "__device__" not in translate(text)
+
+
+@settings(fuzz, max_examples=1000)
+@given(texts(EDITED), st.data())
+def test_edits_of_any_text_only_insert(body, data):
+    text = f'# 1 "a.cu"\n{body}'
+    editor = Editor(text, ())
+    position = data.draw(st.integers(0, len(text)))
+    edits = (
+        editor.shifts() | editor.likely_casts() | editor.casts([("a.cu", 1)]) | editor.implicit([position])
+    )
+    assert len(editor.apply(edits)) == len(text) + sum(len(edit.insertion) for edit in edits)
+    assert len(editor.in_short_rows()) == len(text)
 
 
 @fuzz

@@ -41,7 +41,7 @@ def compile(target: Target, unit: Unit, folder: Path) -> Assembly:
     ir, log = run(*unoptimised, "-x", "c++-cpp-output", "-", text="".join(unit.translated(_MARK)))
     declarations = list(_declarations(ir))
     ir = re.sub(r"(?m)^(attributes #.*) noprofile\b", r"\1", ir)  # the mark would hinder inlining
-    ir = passes.guard_divisions(passes.saturate_conversions(ir))
+    ir = passes.limit_shifts(passes.guard_divisions(passes.saturate_conversions(ir)))
     if unit.in_step:
         ir = passes.step_at_volatile_accesses(ir)
     elif not target.checked:

@@ -98,10 +98,11 @@ def _build(target: Target, request: Request, folder: Path, probes: str, addresse
 
 
 def _compile_to_assembly(target: Target, request: Request, folder: Path, text: str) -> source.Assembly:
-    compiler = clang if describe(target).is_clang else gcc
+    is_clang = describe(target).is_clang
+    tuning, compile_unit = (clang.tuning, clang.compile) if is_clang else (gcc.tuning, gcc.compile)
 
     def preprocess(in_step: bool) -> source.Unit:
-        flags = [*target.flags(), *_KERNELS, *compiler.tuning(target, in_step), *request.flags(), "-fno-lto"]
+        flags = [*target.flags(), *_KERNELS, *tuning(target, in_step), *request.flags(), "-fno-lto"]
         flags.append(f"-DGPUABSTRACT_HOST_IN_STEP={in_step:d}")
         # The system's headers are left out, as on a GPU. They would also take names such as `random`.
         expanded, log = target.run("-E", "-nostdinc", *flags, "-x", "c++", "-", text=text)
@@ -112,10 +113,10 @@ def _compile_to_assembly(target: Target, request: Request, folder: Path, text: s
     unit = preprocess(in_step=False)
     unit.refuse_initialised_shared()
     if unit.may_need_steps():
-        assembly = compiler.compile(target, preprocess(in_step=True), folder)
+        assembly = compile_unit(target, preprocess(in_step=True), folder)
         if source.takes_steps(assembly.text):
             return assembly
-    return compiler.compile(target, unit, folder)
+    return compile_unit(target, unit, folder)
 
 
 def _link(target: Target, folder: Path, needs_cpp_library: bool, assembly: str) -> bytes:

@@ -2,12 +2,12 @@
 
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from gpuabstract.errors import CompileError
 from gpuabstract_host import division
-from gpuabstract_host.conversions import Edit, Editor, Line
+from gpuabstract_host.edits import Edit, Editor, Line
 from gpuabstract_host.host_code import Declaration
 from gpuabstract_host.source import Assembly, Unit
 from gpuabstract_host.toolchain import CHECK_SETTINGS, Target, describe
@@ -65,10 +65,10 @@ def tuning(target: Target, in_step: bool) -> list[str]:
 def compile(target: Target, unit: Unit, folder: Path) -> Assembly:
     prelude, text = unit.translated(_MARK)
     unit = unit._replace(prelude=prelude, text=text)
-    result, inexact = _with_exact_conversions(target, unit, folder)
+    result, inexact = _run_edited(target, unit, folder)
     if "return-type]" in result.log:
         unit = unit._replace(flags=[*unit.flags, *_ALWAYS_RETURN])
-        result, inexact = _with_exact_conversions(target, unit, folder)
+        result, inexact = _run_edited(target, unit, folder)
     assembly, log = result.text, unit.log + result.log
     for file, line in sorted(inexact):
         log += f"{file}:{line}: warning: {_INEXACT}\n"
@@ -91,14 +91,15 @@ def _run(target: Target, unit: Unit, folder: Path) -> tuple[Assembly, set[Line]]
     return Assembly(assembly, log, list(_declarations(symbols.read_text(errors="replace")))), lines
 
 
-def _with_exact_conversions(target: Target, unit: Unit, folder: Path) -> tuple[Assembly, set[Line]]:
+def _run_edited(target: Target, unit: Unit, folder: Path) -> tuple[Assembly, set[Line]]:
     """Also gives the lines whose conversions are still the CPU's."""
     editor = Editor(unit.text, unit.library)
+    failed: set[Edit] = set()
 
     def run(edits: set[Edit]) -> tuple[Assembly, set[Line]]:
         return _run(target, unit._replace(text=editor.apply(edits)), folder)
 
-    made = editor.likely_casts() if unit.mentions_reals() else set()
+    made = likely = editor.shifts() | (editor.likely_casts() if unit.mentions_reals() else set())
     try:
         result, lines = run(made)
     except CompileError:
@@ -106,15 +107,20 @@ def _with_exact_conversions(target: Target, unit: Unit, folder: Path) -> tuple[A
             raise
         made = set()
         result, lines = run(made)
-    for find in (editor.casts, lambda _: _implicit_conversions(target, unit, editor)):
-        edits = find(lines) - made if lines else set()
+    finders: list[Callable[[], set[Edit]]] = [
+        lambda: likely,
+        lambda: editor.casts(lines),
+        lambda: _implicit_conversions(target, unit, editor) if lines else set(),
+    ]
+    for find in finders:
+        edits = find() - made - failed
         while edits:
             try:
                 result, lines = run(made | edits)
             except CompileError as error:
                 blamed = {(file, int(line)) for file, line in re.findall(r"(?m)^(.*?):(\d+):", error.log)}
-                kept = {edit for edit in edits if edit.line not in blamed}
-                edits = kept if kept != edits else set()
+                failed |= {edit for edit in edits if edit.line in blamed} or edits
+                edits -= failed
             else:
                 made, edits = made | edits, set()
     return result, lines

@@ -6,6 +6,9 @@ _CONVERSION = re.compile(
     r"^  %([\w.]+) = fpto([su])i (float|double) (\S+) to i(8|16|32|64)\b.*", re.MULTILINE
 )
 _DIVISION = re.compile(r"^  %([\w.]+) = ([su])(div|rem) (i\d+) ([^\s,]+), (%[\w.]+|0\b|-1\b).*", re.MULTILINE)
+_SHIFT = re.compile(
+    r"^  %([\w.]+) = (shl|lshr|ashr)(?: n[su]w)* i(32|64) ([^\s,]+), (%[\w.]+).*", re.MULTILINE
+)
 _VOLATILE = re.compile(
     r"^  (?:%[\w.]+ = )?(load|store) volatile [^,\n]*, ((?:ptr|[^,\n]*\*) .*?), align .*", re.MULTILINE
 )
@@ -51,6 +54,23 @@ def guard_divisions(ir: str) -> str:
         )
 
     return _DIVISION.sub(replace, ir)
+
+
+def limit_shifts(ir: str) -> str:
+    """As shifts.h does."""
+
+    def replace(shift: re.Match[str]) -> str:
+        name, operation, bits, value, count = shift.groups()
+        new, type_ = f"%limited.{name}", f"i{bits}"
+        return _lines(
+            f"{new}.count = and {type_} {count}, {-1 if bits == '32' else 0xFFFFFFFF}",
+            f"{new}.fits = icmp ult {type_} {new}.count, {bits}",
+            f"{new}.near = {operation} {type_} {value}, {new}.count",
+            f"{new}.far = ashr {type_} {value if operation == 'ashr' else 0}, {int(bits) - 1}",
+            f"%{name} = select i1 {new}.fits, {type_} {new}.near, {type_} {new}.far",
+        )
+
+    return _SHIFT.sub(replace, ir)
 
 
 def step_at_volatile_accesses(ir: str) -> str:

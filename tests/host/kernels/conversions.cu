@@ -35,3 +35,24 @@ extern "C" __global__ void saturate(float x, int* out) {
     scaled *= x;
     *out++ = scaled;
 }
+
+struct Digits {
+    int value;
+    __device__ Digits& operator<<(int digit) { return value = value * 10 + digit, *this; }
+};
+
+extern "C" __global__ void shift(int n, int* out) {
+    Traits<Traits<int>>::Type::Type low = -5;
+    constexpr int two = 2;
+    int sized[1 << two];
+    *out++ = (1u << n) - 1;
+    *out++ = 0xffffffff >> n;
+    *out++ = low >> n;
+    *out++ = 0 < n && 5 >> n < 1;
+    *out++ = 5ll << 32 + n;
+    *out++ = (low <<= n) + sizeof sized;
+    Digits digits = {1};
+    digits << two << two;
+    *out++ = digits.value;
+    *out++ = made<Traits<int>::Type>(64.f) >> two >> two;
+}

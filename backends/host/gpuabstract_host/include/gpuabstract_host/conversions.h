@@ -1,4 +1,4 @@
-// Converts reals to integers as NVIDIA's GPUs do. For g++, conversions.py puts these into the source.
+// Converts reals to integers as NVIDIA's GPUs do. For g++, edits.py puts these into the source.
 // A template's text serves all of its instances, so each leaves every other pair of types as it was.
 #pragma once
 

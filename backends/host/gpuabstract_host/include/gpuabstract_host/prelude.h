@@ -27,6 +27,7 @@
 #include "atomics.h"
 #include "conversions.h"
 #include "entry.h"
+#include "shifts.h"
 #include "threads.h"
 #include "warp.h"
 

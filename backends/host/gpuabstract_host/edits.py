@@ -1,4 +1,4 @@
-"""Edits a source so that its conversions from reals to integers go through conversions.h.
+"""Edits a source so that its shifts, and its conversions from reals to integers, go through our headers.
 
 g++ has no option for them, and its assembly no longer shows the types. Every edit here either keeps all
 other meaning or does not compile, so a wrong guess at the syntax costs only another run.
@@ -24,6 +24,7 @@ _BEFORE_OPERAND = {"return", "else", "do", "case"}
 _COMPOUND = {"+=", "-=", "*=", "/="}
 _STARTS_VALUE = {"=", "(", "[", "{", ",", ";", "return", *_COMPOUND}
 _OPENERS = {")": "(", "]": "[", "}": "{"}
+_MARGIN = 4  # tokens at each end, so that every real one has neighbours
 
 
 class Edit(NamedTuple):
@@ -47,8 +48,8 @@ class Editor:
             if token[0][0] != "#"
         ]
         self._library = library
-        self._words = [token[0] for token in tokens] + [";"]
-        self._starts = [token.start() for token in tokens] + [len(text)]
+        self._words = [*";" * _MARGIN, *(token[0] for token in tokens), *";" * _MARGIN]
+        self._starts = [*[0] * _MARGIN, *(token.start() for token in tokens), *[len(text)] * _MARGIN]
         self._row_starts = [0, *(match.end() for match in re.finditer("\n", text)), len(text)]
         self._lines: list[Line] = []  # by row
         self._rows: dict[Line, list[int]] = defaultdict(list)
@@ -62,7 +63,8 @@ class Editor:
                 number += 1
 
     def apply(self, edits: Iterable[Edit]) -> str:
-        pieces, position = [], 0
+        pieces: list[str] = []
+        position = 0
         for edit in sorted(edits):
             pieces += self._text[position : edit.position], edit.insertion
             position = edit.position
@@ -70,15 +72,21 @@ class Editor:
 
     def likely_casts(self) -> set[Edit]:
         """For the casts in bodies of functions, which usually spares a second run of g++."""
-        edits: set[Edit] = set()
-        depth = 0
-        for index, word in enumerate(self._words):
-            if word == "{" and (depth or self._words[index - 1] in (")", "const", "noexcept")):
-                depth += 1
-            elif word == "}" and depth:
-                depth -= 1
-            elif word == "(" and depth:
-                edits.update(self._cast(index))
+        return {
+            edit for index in self._in_bodies() if self._words[index] == "(" for edit in self._cast(index)
+        }
+
+    def shifts(self) -> set[Edit]:
+        """For those whose count is not a plain number."""
+        edits, words = set(), self._words
+        for index in self._in_bodies():
+            word, count = words[index], index + 1
+            if word == ">" and self._is_right_shift(index):
+                word, count = ">>", index + 2
+            if word not in ("<<", ">>", "<<=", ">>=") or words[index - 1] in ("operator", "..."):
+                continue
+            if not words[count][0].isdigit() or words[count + 1] in "+-*/%":
+                edits.add(self._edit(index, f" {'->*' if '=' in word else word}{_HELPERS}Shift{{}} "))
         return edits
 
     def casts(self, lines: Collection[Line]) -> set[Edit]:
@@ -98,7 +106,8 @@ class Editor:
     def in_short_rows(self) -> str:
         """The same characters with no line markers, and in lines so short that g++ counts their columns."""
         text = LINE_MARKER.sub(lambda marker: " " * len(marker[0]), self._text)
-        pieces, position, row_start = [], 0, 0
+        pieces: list[str] = []
+        position = row_start = 0
         for start in self._starts:
             if start - row_start > 1000 and text[start - 1] == " ":
                 if "\n" not in text[row_start:start]:
@@ -115,13 +124,33 @@ class Editor:
         index = bisect.bisect_right(self._starts, position) - 1
         if self._words[index] not in _COMPOUND:
             index = self._before_value(index + (self._words[index] in _OPENERS))
-        if self._words[index] in _COMPOUND or self._words[index - 1 : index + 1] == ["]", "="]:
+        if self._words[index] in _COMPOUND or self._is_assignment(index):
             return self._edit(index, f" ->*{_HELPERS}Assign{{}} ")
         return self._edit(index + 1, f"{_HELPERS}Implicit{{}} = ")
 
+    def _is_assignment(self, index: int) -> bool:
+        """Surely, and not an initialisation or to a bit-field."""
+        words = self._words
+        before_name = words[index - 3] if words[index - 2] == "*" else words[index - 2]
+        return words[index] == "=" and (words[index - 1] == "]" or before_name in (";", "{", "}", "else"))
+
+    def _in_bodies(self) -> Iterator[int]:
+        depth = 0
+        for index, word in enumerate(self._words[:-_MARGIN]):
+            if word == "{" and (depth or self._words[index - 1] in (")", "const", "noexcept")):
+                depth += 1
+            elif depth:
+                depth -= word == "}"
+                yield index
+
+    def _is_right_shift(self, index: int) -> bool:
+        """Else it is one `>`, or ends two lists of template arguments."""
+        is_double = self._words[index + 1] == ">" and self._starts[index + 1] == self._starts[index] + 1
+        return is_double and self._words[index - 1] != ">" and self._partner(index + 1, -1) == index + 1
+
     def _cast(self, opener: int) -> Iterator[Edit]:
         words, closer = self._words, self._partner(opener, 1)
-        previous, following = words[opener - 1], words[min(closer + 1, len(words) - 1)]
+        previous, following = words[opener - 1], words[closer + 1]
         start = self._start_of_type(opener)
         if previous == ">" and words[(angle := self._partner(opener - 1, -1)) - 1] == "static_cast":
             start, end = angle + 1, opener - 1
@@ -199,9 +228,10 @@ class Editor:
         for position in range(index, len(self._words) if direction > 0 else -1, direction):
             found = self._words[position]
             parentheses += (found == ")") - (found == "(")
-            if word == ">" and (parentheses < 0 or found in (";", "{", "}", "=", "?")):
+            if word == ">" and (parentheses < 0 or found in (";", "{", "}", "=", "?", "&&", "||")):
                 break
-            depth += (found == word) - (found == other)
+            if word != ">" or parentheses == 0:
+                depth += (found == word) - (found == other)
             if depth == 0:
                 return position
         return index
