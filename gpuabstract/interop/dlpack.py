@@ -22,6 +22,8 @@ from gpuabstract.runtime import values
 CPU, CUDA, ROCM, CUDA_MANAGED = 1, 2, 10, 13
 VERSION = (1, 0)
 BFLOAT = 4
+# Stands in for the dtype of ml_dtypes, where that is not imported and no item is read.
+BFLOAT16_BITS = np.dtype([("bfloat16", np.uint16)], align=True)
 READ_ONLY = 1
 
 # The device types whose consumers name a stream, with the number that DLPack gives the default one.
@@ -75,7 +77,7 @@ def open_capsule(capsule: object) -> tuple[Tensor, int]:
     return managed.tensor, managed.flags
 
 
-def dtype_of(tensor: Tensor) -> np.dtype[Any]:
+def dtype_of(tensor: Tensor, only_address: bool) -> np.dtype[Any]:
     name = (
         "bool" if tensor.code == _BOOL else f"{_KINDS.get(tensor.code, f'code {tensor.code}, ')}{tensor.bits}"
     )
@@ -83,6 +85,7 @@ def dtype_of(tensor: Tensor) -> np.dtype[Any]:
         if tensor.lanes == 1:
             return values.dtype_of(name)
     except TypeError:
-        pass
+        if only_address and name == "bfloat16":
+            return BFLOAT16_BITS
     advice = "; import ml_dtypes to give it one" if name == "bfloat16" else ""
     raise TypeError(f"numpy has no dtype for its items ({name}, {tensor.lanes} to an item){advice}")

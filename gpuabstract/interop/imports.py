@@ -49,7 +49,7 @@ def is_device_array(context: "Context", thing: Any) -> bool:
     return hasattr(thing, "__cuda_array_interface__")
 
 
-def borrow(queue: Queue, thing: Any) -> Buffer:
+def borrow(queue: Queue, thing: Any, only_address: bool = False) -> Buffer:
     context = queue.context
     if isinstance(thing, np.ndarray):
         from gpuabstract.runtime.pinning import as_buffer
@@ -60,7 +60,7 @@ def borrow(queue: Queue, thing: Any) -> Buffer:
         return buffer
     lifetimes.collect_if_many()
     if hasattr(thing, "__dlpack__"):
-        array = _from_dlpack(queue, thing)
+        array = _from_dlpack(queue, thing, only_address)
     elif hasattr(thing, "__cuda_array_interface__") and context.dlpack_type == dlpack.CUDA:
         array = _from_cuda_interface(queue, thing)
     else:
@@ -84,7 +84,7 @@ def _is_host(context: "Context") -> bool:
     return context.dlpack_type == dlpack.CPU
 
 
-def _from_dlpack(queue: Queue, thing: Any) -> _Array:
+def _from_dlpack(queue: Queue, thing: Any, only_address: bool) -> _Array:
     device_type = thing.__dlpack_device__()[0]
     if device_type not in queue.backend.dlpack_types.values():
         other = f"it is on another kind of device (DLPack type {int(device_type)}) than {queue.context}"
@@ -102,7 +102,7 @@ def _from_dlpack(queue: Queue, thing: Any) -> _Array:
         raise ValueError(f"its library will not share it: {error}") from None
     # The capsule stays unused, so its own destructor gives the tensor back.
     tensor, flags = dlpack.open_capsule(capsule)
-    dtype = dlpack.dtype_of(tensor)
+    dtype = dlpack.dtype_of(tensor, only_address)
     strides = [dtype.itemsize * step for step in tensor.strides[: tensor.ndim]] if tensor.strides else None
     # JAX's arrays are immutable, and its capsules cannot say so.
     read_only = bool(flags & dlpack.READ_ONLY) or type(thing).__module__.startswith("jax")

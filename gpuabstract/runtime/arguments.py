@@ -13,7 +13,7 @@ import numpy as np
 
 from gpuabstract.compiler import Parameter
 from gpuabstract.compiler.signature import NUMBERS
-from gpuabstract.interop import imports, pytorch
+from gpuabstract.interop import dlpack, imports, pytorch
 from gpuabstract.runtime import lifetimes
 from gpuabstract.runtime.buffer import Buffer
 from gpuabstract.runtime.lifetimes import Resource, Usage
@@ -195,9 +195,10 @@ class _Pointer:
                 return value.value or 0
             if isinstance(value, int):
                 raise TypeError("wrap a raw address in ctypes.c_void_p")
-            value, uses.has_foreign = imports.borrow(uses.queue, value), True
+            value, uses.has_foreign = imports.borrow(uses.queue, value, only_address=True), True
         if value._dtype not in self._accepted:
-            self._accept(value._dtype, value._dtype.name)
+            is_stand_in = value._dtype is dlpack.BFLOAT16_BITS
+            self._accept(value._dtype, "bfloat16" if is_stand_in else value._dtype.name)
         resource = value._open() if self._const else value._open_for_writing()
         if value._context is not uses.queue.context:
             resource.check_reach(uses.queue.context)

@@ -71,6 +71,20 @@ def test_a_kernel_reads_and_writes_tensors_in_place(gpu_stream, axpy, torch):
     assert y.tolist() == [1] * 10 + list(range(1, 2 * N, 2))
 
 
+def test_a_kernel_takes_a_bfloat16_tensor(gpu_device, gpu_stream, axpy, torch):
+    source = """#include <cuda_bf16.h>
+    __global__ void add(nv_bfloat16 term, nv_bfloat16* x) { x[threadIdx.x] += term; }"""
+    add, x = gpu_device.compile(source).kernel("add"), torch.linspace(-3, 3, 32, dtype=torch.bfloat16)
+    expected = x + torch.tensor(0.1, dtype=torch.bfloat16)
+    add.launch(gpu_stream, 1, 32, 0.1, x)
+    gpu_stream.synchronize()
+    assert torch.equal(x, expected)
+    with pytest.raises(TypeError, match="its items are float16"):
+        add.launch(gpu_stream, 1, 32, 0.1, x.half())
+    with pytest.raises(TypeError, match="its items are bfloat16"):
+        launch_over(axpy, gpu_stream, 16, 1.0, x, x)
+
+
 @pytest.mark.parametrize("dtype", ["bool", "uint8", "int64", "float16", "float64", "complex64"])
 def test_a_tensor_goes_there_and_back_with_no_copy(gpu_stream, torch, dtype):
     tensor = torch.ones(5, 3, dtype=getattr(torch, dtype))[1:]
