@@ -6,26 +6,40 @@ namespace gpuabstract {
 
 constexpr unsigned short canonical_nan16 = 0x7fff;
 
+// With no branch, so that loops vectorise.
+GPUABSTRACT_INLINE_ unsigned either(bool condition, unsigned yes, unsigned no) {
+    return no ^ ((yes ^ no) & (0u - condition));
+}
+
 struct Binary16 {
     static constexpr unsigned short infinity = 0x7c00;
+    static constexpr unsigned bias_change = (127 - 15) << 23;
 
-    static GPUABSTRACT_INLINE_ float widen(unsigned short bits) {
-        const unsigned sign = unsigned(bits & 0x8000) << 16, magnitude = bits & 0x7fff;
-        if (magnitude < 0x400) return __uint_as_float(sign | __float_as_uint(float(magnitude) * 0x1p-24f));
-        const unsigned exponent_shift = magnitude < infinity ? 127 - 15 : 255 - 31;
-        return __uint_as_float(sign | ((magnitude << 13) + (exponent_shift << 23)));
-    }
-
+#ifdef __AMDGCN__
+    // One instruction each. Singling out NaNs also keeps a product from being fused with a later sum.
+    static GPUABSTRACT_INLINE_ float widen(unsigned short bits) { return __builtin_bit_cast(_Float16, bits); }
     static GPUABSTRACT_INLINE_ unsigned short nearest(float x) {
-        const unsigned sign = __float_as_uint(x) >> 16 & 0x8000, magnitude = __float_as_uint(x) & 0x7fffffff;
-        if (magnitude > 0x7f800000) return canonical_nan16;
-        if (magnitude >= 0x47800000) return sign | infinity;
-        if (magnitude < 0x38800000) {
-            // Subnormal: floats near 0.5 are 2^-24 apart, so the addition does the rounding.
-            return sign | (__float_as_uint(__uint_as_float(magnitude) + 0.5f) & 0x7ff);
-        }
-        return sign | (magnitude + 0xfff + (magnitude >> 13 & 1) - ((127 - 15) << 23)) >> 13;
+        return x != x ? canonical_nan16 : __builtin_bit_cast(unsigned short, _Float16(x));
     }
+#else
+    // The compiler may leave these as calls, which keeps a kernel with hundreds of them quick to compile.
+    static __host__ __device__ float widen(unsigned short bits) {
+        const unsigned sign = unsigned(bits & 0x8000) << 16, magnitude = bits & 0x7fff;
+        const unsigned normal = (magnitude << 13) + (bias_change << (magnitude >= infinity));
+        const unsigned subnormal = __float_as_uint(float(int(magnitude)) * 0x1p-24f);
+        return __uint_as_float(sign | gpuabstract::either(magnitude < 0x400, subnormal, normal));
+    }
+
+    static __host__ __device__ unsigned short nearest(float x) {
+        const unsigned sign = __float_as_uint(x) >> 16 & 0x8000, magnitude = __float_as_uint(x) & 0x7fffffff;
+        const unsigned normal = (magnitude + 0xfff + (magnitude >> 13 & 1) - bias_change) >> 13;
+        // Floats near 0.5 are 2^-24 apart, so the addition does the rounding.
+        const unsigned subnormal = __float_as_uint(__uint_as_float(magnitude) + 0.5f) & 0x7ff;
+        const unsigned finite = gpuabstract::either(magnitude < 0x38800000, subnormal, normal);
+        const unsigned bits = sign | (finite < infinity ? finite : infinity);
+        return gpuabstract::either(magnitude > 0x7f800000, canonical_nan16, bits);
+    }
+#endif
 };
 
 struct Bfloat16 {
@@ -37,8 +51,7 @@ struct Bfloat16 {
 
     static GPUABSTRACT_INLINE_ unsigned short nearest(float x) {
         const unsigned bits = __float_as_uint(x);
-        if ((bits & 0x7fffffff) > 0x7f800000) return canonical_nan16;
-        return (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+        return gpuabstract::either(x != x, canonical_nan16, (bits + 0x7fff + (bits >> 16 & 1)) >> 16);
     }
 };
 

@@ -20,7 +20,8 @@ struct Half {
     GPUABSTRACT_INLINE_ operator HalfRaw() const volatile { return {__x}; }
 
 #ifndef NO_CONVERSIONS
-#define GPUABSTRACT_FROM_(T) GPUABSTRACT_INLINE_ Half(T x) : __x(Format16::nearest(gpuabstract::odd_float(x))) {}
+#define GPUABSTRACT_FROM_(T) \
+    GPUABSTRACT_INLINE_ Half(T x) : __x(Format16::nearest(gpuabstract::odd_float(x))) {}
 #define GPUABSTRACT_ASSIGNED_(T) \
     GPUABSTRACT_FROM_(T) GPUABSTRACT_INLINE_ Half& operator=(T x) { return __x = Half(x).__x, *this; }
     GPUABSTRACT_ASSIGNED_(float)
