@@ -37,7 +37,7 @@ LIBRARY = Library(
 
 _ARCHITECTURE = "--gpu-architecture="
 _NEEDS_CCCL = re.compile(
-    r'include\s*[<"](cuda/|cub/|hipcub/|thrust/|cuda_(pipeline|awbarrier)|.*cooperative_groups)'
+    r'include\s*[<"](cuda/|cub/|hipcub/|thrust/|cuda_(pipeline|awbarrier)|.*(cooperative_groups|rand_kernel))'
 )
 _OLDEST_PTX = 75  # that every NVRTC knows
 

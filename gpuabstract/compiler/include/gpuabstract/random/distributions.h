@@ -64,22 +64,34 @@ GPUABSTRACT_DEVICE_ double4 curand_uniform4_double(curandStatePhilox4_32_10* sta
 
 namespace gpuabstract {
 
-template <class State> GPUABSTRACT_DEVICE_ float random_angle(State* state) {
-    return __builtin_fmaf(float(::curand(state)), 6.2831855f * 0x1p-32f, 6.2831855f * 0x1p-33f);
+GPUABSTRACT_DEVICE_ float2 normal_pair(float uniform, float angle) {
+    const float radius = ::sqrtf(-2 * ::logf(uniform));
+    return {::sinf(angle) * radius, ::cosf(angle) * radius};
 }
-GPUABSTRACT_DEVICE_ float random_angle(curandStateMRG32k3a* state) {
-    return ::curand_uniform(state) * 6.2831855f;
+GPUABSTRACT_DEVICE_ float2 normal_pair(unsigned first, unsigned second) {
+    const float angle = __builtin_fmaf(float(second), 6.2831855f * 0x1p-32f, 6.2831855f * 0x1p-33f);
+    return gpuabstract::normal_pair(::_curand_uniform(first), angle);
+}
+GPUABSTRACT_DEVICE_ double2 normal_pair(double2 uniform) {
+    const double radius = ::sqrt(-2 * ::log(uniform.x));
+    return {::sinpi(2 * uniform.y) * radius, ::cospi(2 * uniform.y) * radius};
 }
 
 template <class State> GPUABSTRACT_DEVICE_ float2 box_muller(State* state) {
-    const float radius = ::sqrtf(-2 * ::logf(::curand_uniform(state)));
-    const float angle = gpuabstract::random_angle(state);
-    return {::sinf(angle) * radius, ::cosf(angle) * radius};
+    const unsigned first = ::curand(state);
+    return gpuabstract::normal_pair(first, ::curand(state));
 }
+GPUABSTRACT_DEVICE_ float2 box_muller(curandStateMRG32k3a* state) {
+    const float first = ::curand_uniform(state);
+    return gpuabstract::normal_pair(first, ::curand_uniform(state) * 6.2831855f);
+}
+
 template <class State> GPUABSTRACT_DEVICE_ double2 box_muller_double(State* state) {
-    const double radius = ::sqrt(-2 * ::log(gpuabstract::fine_uniform(state)));
-    const double half_turns = 2 * gpuabstract::fine_uniform(state);
-    return {::sinpi(half_turns) * radius, ::cospi(half_turns) * radius};
+    const double first = gpuabstract::fine_uniform(state);
+    return gpuabstract::normal_pair(make_double2(first, gpuabstract::fine_uniform(state)));
+}
+GPUABSTRACT_DEVICE_ double2 box_muller_double(curandStatePhilox4_32_10* state) {
+    return gpuabstract::normal_pair(::curand_uniform2_double(state));
 }
 
 enum SpareKind { no_spare, normal_spare, log_normal_spare };
@@ -105,6 +117,17 @@ GPUABSTRACT_DEVICE_ double one_of_double(State* state, SpareKind kind, Draw draw
 
 }  // namespace gpuabstract
 
+GPUABSTRACT_DEVICE_ float4 curand_normal4(curandStatePhilox4_32_10* state) {
+    const uint4 v = curand4(state);
+    const float2 first = gpuabstract::normal_pair(v.x, v.y), second = gpuabstract::normal_pair(v.z, v.w);
+    return {first.x, first.y, second.x, second.y};
+}
+GPUABSTRACT_DEVICE_ double4 curand_normal4_double(curandStatePhilox4_32_10* state) {
+    const double2 first = gpuabstract::box_muller_double(state);
+    const double2 second = gpuabstract::box_muller_double(state);
+    return {first.x, first.y, second.x, second.y};
+}
+
 // Opens a function of any generator's state.
 #define GPUABSTRACT_DRAW_ \
     template <class State, class Generator = decltype(gpuabstract::generator((State*)0))> GPUABSTRACT_DEVICE_
@@ -125,15 +148,11 @@ GPUABSTRACT_DEVICE_ double one_of_double(State* state, SpareKind kind, Draw draw
         const auto draw = [=] { return ::curand_log_normal2##suffix(state, mean, deviation); };              \
         return gpuabstract::one_of##suffix(state, gpuabstract::log_normal_spare, draw);                      \
     }                                                                                                        \
-    GPUABSTRACT_DEVICE_ Real##4 curand_normal4##suffix(curandStatePhilox4_32_10* state) {                    \
-        const Real##2 first = curand_normal2##suffix(state), second = curand_normal2##suffix(state);         \
-        return {first.x, first.y, second.x, second.y};                                                       \
-    }                                                                                                        \
     GPUABSTRACT_DEVICE_ Real##4 curand_log_normal4##suffix(curandStatePhilox4_32_10* state, Real mean,       \
                                                            Real deviation) {                                 \
-        const Real##2 first = curand_log_normal2##suffix(state, mean, deviation);                            \
-        const Real##2 second = curand_log_normal2##suffix(state, mean, deviation);                           \
-        return {first.x, first.y, second.x, second.y};                                                       \
+        const Real##4 v = curand_normal4##suffix(state);                                                     \
+        return {exp(mean + deviation * v.x), exp(mean + deviation * v.y), exp(mean + deviation * v.z),       \
+                exp(mean + deviation * v.w)};                                                                \
     }
 GPUABSTRACT_NORMALS_(float, , ::expf)
 GPUABSTRACT_NORMALS_(double, _double, ::exp)

@@ -12,6 +12,7 @@ struct curandStatePhilox4_32_10 {
 typedef curandStatePhilox4_32_10 curandStatePhilox4_32_10_t;
 
 GPUABSTRACT_DEVICE_ uint4 curand_Philox4x32_10(uint4 block, uint2 key) {
+#pragma unroll
     for (int round = 0; round < 10; ++round) {
         const unsigned long long first = 0xd2511f53ull * block.x, second = 0xcd9e8d57ull * block.z;
         block = {unsigned(second >> 32) ^ block.y ^ key.x, unsigned(second),
@@ -22,6 +23,11 @@ GPUABSTRACT_DEVICE_ uint4 curand_Philox4x32_10(uint4 block, uint2 key) {
 }
 
 namespace gpuabstract {
+
+GPUABSTRACT_DEVICE_ unsigned word_at(uint4 v, unsigned index) {
+    const unsigned x = v.x, y = v.y, z = v.z, w = v.w, early = index & 1 ? y : x, late = index & 1 ? w : z;
+    return index & 2 ? late : early;
+}
 
 GPUABSTRACT_DEVICE_ void philox_advance(curandStatePhilox4_32_10* state, unsigned long long sequences,
                                         unsigned long long blocks) {
@@ -55,15 +61,15 @@ GPUABSTRACT_DEVICE_ unsigned curand(curandStatePhilox4_32_10* state) {
     const unsigned index = state->STATE;
     state->STATE = (index + 1) % 4;
     if (index == 3) gpuabstract::philox_advance(state, 0, 1);
-    return index == 0 ? block.x : index == 1 ? block.y : index == 2 ? block.z : block.w;
+    return gpuabstract::word_at(block, index);
 }
 
 GPUABSTRACT_DEVICE_ uint4 curand4(curandStatePhilox4_32_10* state) {
     const uint4 old = state->output;
     gpuabstract::philox_advance(state, 0, 1);
     const uint4 next = state->output;
-    if (state->STATE == 1) return {old.y, old.z, old.w, next.x};
-    if (state->STATE == 2) return {old.z, old.w, next.x, next.y};
-    if (state->STATE == 3) return {old.w, next.x, next.y, next.z};
-    return old;
+    const unsigned index = state->STATE;
+    const auto from = [=](uint4 words) { return gpuabstract::word_at(words, index); };
+    return {from(old), from({old.y, old.z, old.w, next.x}), from({old.z, old.w, next.x, next.y}),
+            from({old.w, next.x, next.y, next.z})};
 }
