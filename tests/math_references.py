@@ -15,6 +15,9 @@ from scipy import special
 import gpuabstract as gpu
 from gpuabstract.testing.conformance.test_math_accuracy import BOUNDS, REFERENCES, errors
 
+CIRCULAR = ["sin", "cos", "tan", "sinh", "cosh", "tanh"]
+SAME_NAMES = ["exp", "expm1", "log", "log10", "log1p", "hypot"]
+
 
 def length(*parts):
     return mp.sqrt(sum(part * part for part in parts))
@@ -37,16 +40,8 @@ def rough_sinpi(x):
 
 # Each function in mpmath, and in double precision for the zeros, poles and infinities that mpmath lacks.
 FUNCTIONS = {
-    **{
-        name: (getattr(mp, name), getattr(np, name))
-        for name in ["sin", "cos", "tan", "sinh", "cosh", "tanh", "exp", "expm1"]
-    },
-    **{name: (getattr(mp, name), getattr(np, name)) for name in ["log", "log10", "log1p", "hypot"]},
-    **{
-        name: (getattr(mp, name), getattr(np, "arc" + name[1:])) for name in ["asin", "acos", "atan", "atan2"]
-    "atan2": (mp.atan2, np.arctan2),
-    },
-    **{name: (getattr(mp, name), getattr(np, "arc" + name[1:])) for name in ["asinh", "acosh", "atanh"]},
+    **{name: (getattr(mp, name), getattr(np, name)) for name in [*CIRCULAR, *SAME_NAMES]},
+    **{f"a{name}": (getattr(mp, f"a{name}"), getattr(np, f"arc{name}")) for name in [*CIRCULAR, "tan2"]},
     "sinpi": (mp.sinpi, rough_sinpi),
     "cospi": (mp.cospi, lambda x: 0.0 if x % 1 == 0.5 else np.cos(np.pi * x)),
     "exp2": (lambda x: 2**x, np.exp2),
