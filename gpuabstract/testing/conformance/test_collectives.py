@@ -18,10 +18,10 @@ def lanes_alike(labels):
     return by_group(np.arange(len(labels)) // 32, lambda v: [bits(x == y for y in v) for x in v], labels)
 
 
-@pytest.mark.parametrize(("name", "shift"), [("whole_warps", 32), ("parts_of_warps", 31)])
-def test_matches_and_reductions(check, name, shift):
+@pytest.mark.parametrize("parts_in_a_warp", [1, 3])
+def test_matches_and_reductions(check, parts_in_a_warp):
     values = words(64)
-    signed, parts = values.astype(np.int32), np.arange(64) // 32 * 2 + (values >> shift)
+    signed, parts = values.astype(np.int32), np.arange(64) // 32 * 3 + (values >> 16) % parts_in_a_warp
     mask = lanes_alike(parts)
     expected = {
         "match_any": mask & lanes_alike(values % 3),
@@ -36,7 +36,7 @@ def test_matches_and_reductions(check, name, shift):
         "or": by_group(parts, np.bitwise_or.reduce, values & 0xFF00),
         "xor": by_group(parts, np.bitwise_xor.reduce, values),
     }
-    check(name, 64, values, expected)
+    check("over_lanes", 64, np.append(values, mask), expected)
 
 
 def test_the_active_lanes(check):

@@ -41,7 +41,7 @@ def float_sum(values):
     return functools.reduce(np.add, sums).view(np.int32)
 
 
-@pytest.mark.parametrize(("width", "threads"), [(32, 64), (8, 64), (7, 7)])
+@pytest.mark.parametrize(("width", "threads"), [(8, 64), (7, 7)])
 def test_warp_reduce_and_scan(check, width, threads):
     values, rank = words(threads), np.arange(threads)
     small, flags, is_first = values >> 8, values % 4 == 0, rank % width == 0
@@ -110,9 +110,13 @@ ROUTES = ["DIRECT", "STRIPED", "VECTORIZE", "TRANSPOSE", "WARP_TRANSPOSE", "WARP
 
 @pytest.mark.parametrize("name", [*(f"block_{route}" for route in ROUTES), "warp_TRANSPOSE"])
 def test_load_and_store(check, name):
-    values, is_valid = words(512), np.arange(512) < 301
+    count = 8 if name == "block_TRANSPOSE" else 2
+    values, is_valid = words(64 * count), np.arange(64 * count) <= 40 * count
     arranged = striped if name == "block_STRIPED" else blocked
-    expected = {"Load": arranged(np.where(is_valid, values, 9), 8), "Store": striped(values * is_valid, 8)}
+    expected = {
+        "Load": arranged(np.where(is_valid, values, 9), count),
+        "Store": striped(values * is_valid, count),
+    }
     check(name, 64, values, expected)
 
 

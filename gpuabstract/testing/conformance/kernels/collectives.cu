@@ -1,7 +1,10 @@
 // needs: warp_vote warp_shuffle atomics64 float_atomics
 #include "rows.h"
 
-__device__ void over_lanes(unsigned mask, unsigned value, Rows& put) {
+// The 64 values are followed by the threads' masks.
+extern "C" __global__ void over_lanes(const unsigned* in, long long* out) {
+    Rows put{out};
+    const unsigned value = in[rank()], mask = in[64 + rank()];
     put(__match_any_sync(mask, value % 3));
     put(__match_any_sync(mask, (value & 3ull) << 40));
     put(__match_any_sync(mask, value & 4 ? 0.0f : -0.0f));
@@ -17,17 +20,6 @@ __device__ void over_lanes(unsigned mask, unsigned value, Rows& put) {
     put(__reduce_and_sync(mask, value | 0xff00));
     put(__reduce_or_sync(mask, value & 0xff00));
     put(__reduce_xor_sync(mask, value));
-}
-
-extern "C" __global__ void whole_warps(const unsigned* in, long long* out) {
-    Rows put{out};
-    over_lanes(~0u, in[rank()], put);
-}
-
-extern "C" __global__ void parts_of_warps(const unsigned* in, long long* out) {
-    Rows put{out};
-    const unsigned high = __ballot_sync(~0u, in[rank()] >> 31);
-    over_lanes(in[rank()] >> 31 ? high : ~high, in[rank()], put);
 }
 
 extern "C" __global__ void active(const unsigned* in, long long* out) {

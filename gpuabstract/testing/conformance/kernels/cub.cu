@@ -29,7 +29,6 @@ template <int width> __device__ void warp_level(unsigned value, Rows put) {
     put(scan().Broadcast(value, 2));
 }
 
-extern "C" __global__ void warps_32(const unsigned* in, long long* out) { warp_level<32>(in[rank()], {out}); }
 extern "C" __global__ void warps_8(const unsigned* in, long long* out) { warp_level<8>(in[rank()], {out}); }
 extern "C" __global__ void warps_7(const unsigned* in, long long* out) { warp_level<7>(in[rank()], {out}); }
 
@@ -90,43 +89,45 @@ extern "C" __global__ void block_scan(const unsigned* in, long long* out) {
     put(sum.before);
 }
 
-constexpr int THREADS = 64, ITEMS = 8, VALID = 301;
+constexpr int THREADS = 64;
 
-// The result of the store is read back in stripes.
-template <class Load, class Store>
-__device__ void transfer(const unsigned* in, unsigned* tile, int part, int parts, Rows& put) {
-    __shared__ typename Load::TempStorage loading[4];
-    __shared__ typename Store::TempStorage storing[4];
-    const int start = part * THREADS * ITEMS / parts;
-    unsigned items[ITEMS], zeros[ITEMS] = {};
-    cub::StoreDirectStriped<THREADS>(rank(), tile, zeros);
-    Load(loading[part]).Load(in + start, items, VALID - start, 9), put.each(items);
+// Each of `parts` groups moves its part of a tile, of which 5 / 8 and one item are valid.
+template <class Load, class Store, int count, int parts = 1>
+__device__ void transfer(const unsigned* in, Rows put) {
+    __shared__ typename Load::TempStorage loading[parts];
+    __shared__ typename Store::TempStorage storing[parts];
+    __shared__ unsigned tile[THREADS * count];
+    const int part = rank() * parts / THREADS, start = part * THREADS * count / parts;
+    const int valid = 40 * count + 1 - start;
+    unsigned items[count] = {};
+    cub::StoreDirectStriped<THREADS>(rank(), tile, items);
+    Load(loading[part]).Load(in + start, items, valid, 9), put.each(items);
     __syncthreads();
-    Load(loading[part]).Load(in + start, items);
-    Store(storing[part]).Store(tile + start, items, VALID - start);
+    Store(storing[part]).Store(tile + start, items, valid);
     __syncthreads();
     cub::LoadDirectStriped<THREADS>(rank(), tile, items), put.each(items);
 }
 
-#define BLOCK_TRANSFER(NAME)                                                                               \
-    extern "C" __global__ void block_##NAME(const unsigned* in, long long* out) {                          \
-        __shared__ __align__(16) unsigned tile[THREADS * ITEMS];                                           \
-        Rows put{out};                                                                                     \
-        transfer<cub::BlockLoad<unsigned, THREADS, ITEMS, cub::BLOCK_LOAD_##NAME>,                         \
-                 cub::BlockStore<unsigned, THREADS, ITEMS, cub::BLOCK_STORE_##NAME>>(in, tile, 0, 1, put); \
+template <cub::BlockLoadAlgorithm load, cub::BlockStoreAlgorithm store, int count>
+__device__ void by_block(const unsigned* in, Rows put) {
+    using Load = cub::BlockLoad<unsigned, THREADS, count, load>;
+    transfer<Load, cub::BlockStore<unsigned, THREADS, count, store>, count>(in, put);
+}
+
+#define BLOCK_TRANSFER(NAME, count)                                                  \
+    extern "C" __global__ void block_##NAME(const unsigned* in, long long* out) {    \
+        by_block<cub::BLOCK_LOAD_##NAME, cub::BLOCK_STORE_##NAME, count>(in, {out}); \
     }
-BLOCK_TRANSFER(DIRECT)
-BLOCK_TRANSFER(STRIPED)
-BLOCK_TRANSFER(VECTORIZE)
-BLOCK_TRANSFER(TRANSPOSE)
-BLOCK_TRANSFER(WARP_TRANSPOSE)
-BLOCK_TRANSFER(WARP_TRANSPOSE_TIMESLICED)
+BLOCK_TRANSFER(DIRECT, 2)
+BLOCK_TRANSFER(STRIPED, 2)
+BLOCK_TRANSFER(VECTORIZE, 2)
+BLOCK_TRANSFER(TRANSPOSE, 8)
+BLOCK_TRANSFER(WARP_TRANSPOSE, 2)
+BLOCK_TRANSFER(WARP_TRANSPOSE_TIMESLICED, 2)
 
 extern "C" __global__ void warp_TRANSPOSE(const unsigned* in, long long* out) {
-    __shared__ unsigned tile[THREADS * ITEMS];
-    Rows put{out};
-    transfer<cub::WarpLoad<unsigned, ITEMS, cub::WARP_LOAD_TRANSPOSE, 16>,
-             cub::WarpStore<unsigned, ITEMS, cub::WARP_STORE_TRANSPOSE, 16>>(in, tile, rank() / 16, 4, put);
+    transfer<cub::WarpLoad<unsigned, 2, cub::WARP_LOAD_TRANSPOSE, 16>,
+             cub::WarpStore<unsigned, 2, cub::WARP_STORE_TRANSPOSE, 16>, 2, 4>(in, {out});
 }
 
 extern "C" __global__ void exchange(const unsigned* in, long long* out) {

@@ -14,6 +14,7 @@ struct Rows {
 
     __device__ void operator()(long long value) { next = write_row(next, value); }
     template <class T, int count> __device__ void each(T (&items)[count]) {
+#pragma unroll 1
         for (T item : items) (*this)(item);
     }
 };
