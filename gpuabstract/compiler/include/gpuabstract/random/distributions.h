@@ -64,7 +64,7 @@ GPUABSTRACT_DEVICE_ double4 curand_uniform4_double(curandStatePhilox4_32_10* sta
 
 namespace gpuabstract {
 
-GPUABSTRACT_DEVICE_ float2 normal_pair(float uniform, float angle) {
+__device__ inline float2 normal_pair(float uniform, float angle) {
     const float radius = ::sqrtf(-2 * ::logf(uniform));
     return {::sinf(angle) * radius, ::cosf(angle) * radius};
 }
@@ -72,7 +72,7 @@ GPUABSTRACT_DEVICE_ float2 normal_pair(unsigned first, unsigned second) {
     const float angle = __builtin_fmaf(float(second), 6.2831855f * 0x1p-32f, 6.2831855f * 0x1p-33f);
     return gpuabstract::normal_pair(::_curand_uniform(first), angle);
 }
-GPUABSTRACT_DEVICE_ double2 normal_pair(double2 uniform) {
+__device__ inline double2 normal_pair(double2 uniform) {
     const double radius = ::sqrt(-2 * ::log(uniform.x));
     return {::sinpi(2 * uniform.y) * radius, ::cospi(2 * uniform.y) * radius};
 }

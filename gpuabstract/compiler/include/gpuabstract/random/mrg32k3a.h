@@ -16,15 +16,15 @@ namespace gpuabstract {
 template <unsigned modulus, unsigned a, unsigned b, unsigned c> struct Recurrence {
     struct Matrix { unsigned at[3][3]; };
 
-    static GPUABSTRACT_INLINE_ constexpr unsigned times(unsigned x, unsigned y) {
+    static __host__ __device__ constexpr unsigned times(unsigned x, unsigned y) {
         return (unsigned long long)x * y % modulus;
     }
 
-    static GPUABSTRACT_INLINE_ constexpr unsigned dot(const unsigned* r, unsigned x, unsigned y, unsigned z) {
+    static __host__ __device__ constexpr unsigned dot(const unsigned* r, unsigned x, unsigned y, unsigned z) {
         return (0ull + times(r[0], x) + times(r[1], y) + times(r[2], z)) % modulus;
     }
 
-    static GPUABSTRACT_INLINE_ constexpr Matrix squared(Matrix m, int repeats) {
+    static __host__ __device__ constexpr Matrix squared(Matrix m, int repeats) {
         for (; repeats; --repeats) {
             const Matrix old = m;
             for (int i = 0; i < 3; ++i)
@@ -41,7 +41,7 @@ template <unsigned modulus, unsigned a, unsigned b, unsigned c> struct Recurrenc
     }
 
     // Goes count * 2^k numbers on.
-    template <int k> static GPUABSTRACT_DEVICE_ void skip(unsigned (&s)[3], unsigned long long count) {
+    template <int k> static __device__ void skip(unsigned (&s)[3], unsigned long long count) {
         constexpr Matrix first = squared({{{0, 1, 0}, {0, 0, 1}, {a, b, c}}}, k);
         for (Matrix jump = first; count; count >>= 1, jump = squared(jump, 1)) {
             const unsigned x = s[0], y = s[1], z = s[2];
@@ -56,7 +56,7 @@ using Mrg1 = Recurrence<mrg_modulus1, mrg_modulus1 - 810728, 1403580, 0>;
 using Mrg2 = Recurrence<mrg_modulus2, mrg_modulus2 - 1370589, 0, 527612>;
 
 // From 1 to mrg_modulus1.
-GPUABSTRACT_DEVICE_ unsigned mrg_next(curandStateMRG32k3a* state) {
+__device__ inline unsigned mrg_next(curandStateMRG32k3a* state) {
     const unsigned first = Mrg1::next(state->s1), second = Mrg2::next(state->s2);
     return first - second + (first > second ? 0 : mrg_modulus1);
 }

@@ -11,7 +11,7 @@ struct curandStatePhilox4_32_10 {
 };
 typedef curandStatePhilox4_32_10 curandStatePhilox4_32_10_t;
 
-GPUABSTRACT_DEVICE_ uint4 curand_Philox4x32_10(uint4 block, uint2 key) {
+__device__ inline uint4 curand_Philox4x32_10(uint4 block, uint2 key) {
 #pragma unroll
     for (int round = 0; round < 10; ++round) {
         const unsigned long long first = 0xd2511f53ull * block.x, second = 0xcd9e8d57ull * block.z;

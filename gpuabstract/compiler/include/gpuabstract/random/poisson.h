@@ -8,14 +8,14 @@ namespace gpuabstract {
 constexpr int small_poisson_mean = 64, large_poisson_mean = 4000;
 
 // Knuth's: how many uniform draws can be multiplied before the product falls to exp(-mean).
-template <class State> GPUABSTRACT_DEVICE_ unsigned poisson_by_product(State* state, float mean) {
+template <class State> __device__ unsigned poisson_by_product(State* state, float mean) {
     unsigned count = 0;
     for (float product = ::expf(mean); (product *= ::curand_uniform(state)) > 1;) ++count;
     return count;
 }
 
 // Proposes from a squared logistic curve that is fitted to the cumulative distribution, and rejects.
-template <class State> GPUABSTRACT_DEVICE_ unsigned poisson_by_rejection(State* state, float mean) {
+template <class State> __device__ unsigned poisson_by_rejection(State* state, float mean) {
     const float slope = 1.4324803508f * ::rsqrtf(mean - 0.1240097933f) + 0.00025361074907f;
     const float shift = 0.2109673487f * ::rsqrtf(mean - 1.9738116409f) + 0.9420173408f;
     const auto curve = [=](float x) {

@@ -21,7 +21,7 @@ GPUABSTRACT_DEVICE_ void xorwow_shift(unsigned (&v)[5]) {
 }
 
 // Shifts count * 2^k times.
-GPUABSTRACT_DEVICE_ void xorwow_skip(unsigned (&v)[5], unsigned long long count, int k) {
+__device__ inline void xorwow_skip(unsigned (&v)[5], unsigned long long count, int k) {
     for (; count; count >>= 1, ++k) {
         if (!(count & 1)) continue;
         unsigned term[5] = {v[0], v[1], v[2], v[3], v[4]}, sum[5] = {};
