@@ -17,7 +17,8 @@ _FUNCTIONS = {
     *(Kind.CONSTRUCTOR, Kind.DESTRUCTOR, Kind.CONVERSION),
 }
 _C_TYPES = {Kind.STRUCT, Kind.UNION, Kind.TYPEDEF}
-_RUNS_ON_DEVICE = re.compile(r"\b(__device__|__global__|constexpr|consteval)\b|=\s*(default|delete)\b")
+_MARKED = re.compile(r"\b__(device|global)__\b")
+_UNMARKED = re.compile(r"\b(constexpr|consteval)\b|=\s*(default|delete)\b")  # these run anywhere
 _DEVICE_MEMORY = re.compile(r"\b__(device|constant|managed|shared)__\b")
 _INSTANTIATES_CLASS = re.compile(r"\s*(extern\s+)?template\s+(class|struct|union)\b")
 _STANDARD_NAME = re.compile(r"\bstd::(?:__\w+::)*(\w+)")
@@ -46,6 +47,8 @@ class Declaration:
     scopes: tuple[str, ...] = ()  # what opens each namespace around it
     names: set[str] = field(default_factory=set)  # it is needed where one of these is mentioned
     is_needed: bool = False  # even where none is
+    operands: set[str] = field(default_factory=set)  # the words in an operator's parameters
+    is_class: bool = False
     kernel_template: str = ""  # its name, if it defines one
     bodies: list[Span] = field(default_factory=list)  # of its functions
     edits: list[Edit] = field(default_factory=list)  # which take host code out of it
@@ -100,6 +103,7 @@ class Outline:
         elif node.kind in _CLASSES:
             if _INSTANTIATES_CLASS.match(text):
                 return None
+            made.is_class = True
             made.edits = list(self._host_members(node, made.bodies))
         elif node.kind == Kind.ENUM:
             made.names |= {child.name for child in node.children() if child.kind == Kind.ENUMERATOR}
@@ -109,8 +113,7 @@ class Outline:
         elif node.kind == Kind.USING and re.search(r"\bstd\s*::", text) and node.name not in library_words():
             return None
         elif node.kind == Kind.STATIC_ASSERT:
-            is_hosted = not library_words().issuperset(_STANDARD_NAME.findall(text))
-            made.is_needed = not is_hosted and self.host_names.isdisjoint(WORD.findall(text))
+            made.is_needed = not _names_hosted(text) and self.host_names.isdisjoint(WORD.findall(text))
         elif node.name.startswith("<deduction guide for "):
             made.names = {node.name[:-1].split()[-1]}
         return made
@@ -118,7 +121,7 @@ class Outline:
     def _read_function(self, node: Node, made: Declaration) -> Declaration | None:
         body = _body(node)
         head = self._code[made.start : body.start if body else made.end]
-        if not _RUNS_ON_DEVICE.search(head):
+        if not self._runs_on_device(Span(made.start, made.end), body):
             self.host_names.add(node.name)
             return None
         if body:
@@ -128,6 +131,7 @@ class Outline:
             made.is_needed = not made.kernel_template
         elif re.match(r"operator\b", node.name) and node.owner.kind not in _CLASSES:
             made.is_needed = not node.is_invalid
+            made.operands = set(WORD.findall(head.partition("operator")[2]))
         return made
 
     def _host_members(self, owner: Node, bodies: list[Span]) -> Iterator[Edit]:
@@ -138,7 +142,7 @@ class Outline:
                 declared = next((child for child in member.children() if child.kind in _FUNCTIONS), member)
             if declared.kind in _FUNCTIONS:
                 span, body = self._statement(declared), _body(declared)
-                if _RUNS_ON_DEVICE.search(self._code, span.start, body.start if body else span.end):
+                if self._runs_on_device(span, body):
                     bodies += filter(None, [body])
                     continue
                 self.host_names.add(declared.name)
@@ -155,6 +159,12 @@ class Outline:
                 member.is_invalid or _is_hosted(member)
             ):
                 yield Edit(*self._statement(member), "")
+
+    def _runs_on_device(self, function: Span, body: Span | None) -> bool:
+        head = self._code[function.start : body.start if body else function.end]
+        if _MARKED.search(head):
+            return True
+        return bool(_UNMARKED.search(head)) and not _names_hosted(self._code[function.start : function.end])
 
     def _statement(self, node: Node) -> Span:
         """A node's own extent can lack its attributes, its type and its semicolon."""
@@ -177,7 +187,11 @@ def library_words() -> frozenset[str]:
 
 def _is_hosted(node: Node) -> bool:
     """Whether its type is one that only the system's C++ library has."""
-    return not library_words().issuperset(_STANDARD_NAME.findall(node.type_name))
+    return _names_hosted(node.type_name)
+
+
+def _names_hosted(code: str) -> bool:
+    return not library_words().issuperset(_STANDARD_NAME.findall(code))
 
 
 def _body(function: Node) -> Span | None:
@@ -204,6 +218,7 @@ def _merged(declarations: list[Declaration]) -> list[Declaration]:
         first = merged[-1]
         first.end = max(first.end, later.end)
         first.names |= later.names
+        first.is_class |= later.is_class
         first.is_needed |= later.is_needed
         first.bodies = sorted({*first.bodies, *later.bodies})
         first.edits = list(dict.fromkeys(first.edits + later.edits))

@@ -33,24 +33,34 @@ class Selection:
         for declaration in declarations:
             for name in declaration.names:
                 self._unmentioned[name].append(declaration)
+        self._classes = {name for declaration in declarations if declaration.is_class for name in declaration.names}
         self._own_names = set(self._unmentioned)
         self._chosen: dict[Declaration, list[Edit]] = {}
         self.uses: list[Use] = []
 
     def choose(self, names: Iterable[str]) -> None:
         """What is always needed, what has these names, and all that those mention."""
-        pending = self._roots + [found for name in names for found in self._unmentioned.pop(name, ())]
-        while pending:
-            declaration = pending.pop()
-            if declaration in self._chosen:
-                continue
-            self._chosen[declaration] = sorted(
-                [*declaration.edits, *self._unportable(declaration)], key=lambda edit: edit.start
-            )
-            for span, _ in self._pieces(declaration):
-                for word in WORD.finditer(self._listing.code, *span):
-                    if word[0] in self._unmentioned and not self._is_local(word.start()):
-                        pending += self._unmentioned.pop(word[0])
+        pending = [found for name in names for found in self._unmentioned.pop(name, ())]
+        while pending := [*pending, *self._ready_roots()]:
+            while pending:
+                pending += self._add(pending.pop())
+
+    def _ready_roots(self) -> list[Declaration]:
+        """An operator on classes that nothing uses would only bring them in."""
+        used = {name for chosen in self._chosen for name in chosen.names}
+        ready = [root for root in self._roots if root.operands & used or not root.operands & self._classes]
+        return [root for root in ready if root not in self._chosen]
+
+    def _add(self, declaration: Declaration) -> Iterator[Declaration]:
+        """Yields what it is the first to mention."""
+        if declaration in self._chosen:
+            return
+        edits = [*declaration.edits, *self._unportable(declaration)]
+        self._chosen[declaration] = sorted(edits, key=lambda edit: edit.start)
+        for span, _ in self._pieces(declaration):
+            for word in WORD.finditer(self._listing.code, *span):
+                if word[0] in self._unmentioned and not self._is_local(word.start()):
+                    yield from self._unmentioned.pop(word[0])
 
     def text(self) -> str:
         parts = []
