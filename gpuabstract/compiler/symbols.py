@@ -10,6 +10,8 @@ from typing import Any
 
 MAX_SYMBOL_LENGTH = 4096  # longer ones stay mangled: the demangler recurses on the C stack
 MAX_EXPANSION = 1 << 28  # so do those that might expand to more characters: it has no limit of its own
+# The demangler adds its parameters, which C++ would read as a call.
+_FUNCTION_ARGUMENT = re.compile(r"&\((?:[^()]* )?([\w:]+(?:<[^()]*>)?)\([^()]*\)\)")
 _TYPES = {
     **{"int8_t": "signed char", "int16_t": "short", "int32_t": "int", "int64_t": "long", "half": "__half"},
     **{"uint8_t": "unsigned char", "uint16_t": "unsigned short", "uint32_t": "unsigned", "uint": "unsigned"},
@@ -49,7 +51,7 @@ def split_function(symbol: str, trusted: bool = False) -> tuple[str, str | None]
     for position in reversed(range(len(text)) if text.endswith(")") else range(0)):
         depth += {")": 1, "(": -1}.get(text[position], 0)
         if depth == 0:
-            return _without_result(text[:position]), text[position + 1 : -1]
+            return _FUNCTION_ARGUMENT.sub(r"&\1", _without_result(text[:position])), text[position + 1 : -1]
     return text, None
 
 
@@ -83,7 +85,7 @@ def canonical(name: str) -> str:
 def plain(name: str) -> str:
     """One spelling for the ways to write a template's arguments: `<unsigned, 2>` and `<unsigned int, 2u>`."""
     name = re.sub(r"(?:\([\w: ]+\))?\b(\d+)[uUlL]*\b", r"\1", canonical(name))
-    name = re.sub(r"(?<=[<,])(?:std::)?(\w+)", lambda word: _TYPES.get(word[1], word[0]), name)
+    name = re.sub(r"(?<=[<,])&?(?:std::)?(\w+)", lambda word: _TYPES.get(word[1], word[0].lstrip("&")), name)
     return re.sub(r"\b(unsigned|short|long) int\b", r"\1", name)
 
 

@@ -22,6 +22,7 @@ def program(gpu_device):
         ("hidden", 100 + 9 + 25 + 1 + 3),
         ("outer::inner::nested", 32767),
         ("anonymous", 1),
+        ("through<plus_three>", 3),
         ("stamp_one", 1),
         ("stamp_two", 2),
         ("shift<int, 2, 0>", 2),
@@ -86,6 +87,19 @@ def test_what_is_not_portable_spoils_only_its_kernels(gpu_device, gpu_stream):
     ]:
         with pytest.raises(gpu.CompileError, match=rf"\Amixed.cu:{line}: {name} is not portable.* {feature}"):
             module.kernel(name)
+
+
+def test_a_shared_object_may_have_a_constructor(gpu_device, gpu_stream):
+    source = """
+        struct Cell { int cells = 1; };
+        template <class T> __global__ void k(int* out) {
+            static __shared__ T cells[2], last;
+            cells[1].cells = 20, last.cells = 3;
+            *out = [=] { return ++cells[1].cells; }() + sizeof cells;
+            *out += cells[1].cells + last.cells;
+        }"""
+    kernel = gpu_device.compile(source, names=["k<Cell>"]).kernel("k<Cell>")
+    assert result_of(gpu_stream, kernel) == 21 + 8 + 21 + 3
 
 
 def test_a_kernel_cannot_call_host_code(gpu_device):

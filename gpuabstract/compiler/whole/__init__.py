@@ -15,7 +15,10 @@ from gpuabstract.compiler.interface import Request
 from gpuabstract.compiler.llvm import check_version, find_clang
 from gpuabstract.compiler.symbols import canonical, demangle
 from gpuabstract.compiler.whole.extraction import Extract
+from gpuabstract.compiler.whole.shared_objects import CLANGS_ERROR
 from gpuabstract.errors import CompileError
+
+__all__ = ["CLANGS_ERROR", "compile_extract", "extract_device_code"]
 
 # libclang takes over the signals of a crash, and a driver may have loaded another LLVM.
 _CHILD = (
@@ -45,6 +48,9 @@ def compile_extract(
     try:
         image = compile_device_code(extract.request)
     except CompileError as error:
+        if CLANGS_ERROR in error.log and extract.request.text != extract.text_with_unions:
+            revised = extract._replace(request=extract.request._replace(text=extract.text_with_unions))
+            return compile_extract(request, revised, compile_device_code)
         missed = set(re.findall(r"""['"](\w+)['"]""", " ".join(re.findall(r"\berror\b.*", error.log))))
         notes = [
             f"note: {name} is host code: for kernels to use it, mark it __device__"

@@ -1,5 +1,6 @@
 """Cuts the device code out of a whole file. It loads libclang, so it runs in a process of its own."""
 
+import functools
 import pickle
 import re
 import sys
@@ -19,6 +20,7 @@ from gpuabstract.compiler.whole.listing import WORD, Listing, Origin, as_text
 from gpuabstract.compiler.whole.outline import Outline
 from gpuabstract.compiler.whole.preprocessing import READING, preprocess
 from gpuabstract.compiler.whole.selection import Selection
+from gpuabstract.compiler.whole.shared_objects import wrap_in_unions
 from gpuabstract.compiler.whole.unportable import STAND_IN, spoiled_kernels
 from gpuabstract.errors import CompileError, Error
 
@@ -38,6 +40,7 @@ _IN_ANY_CPP_HEADER = ("cmath", "cstdint", "cstdlib", "iterator", "limits")
 
 class Extract(NamedTuple):
     request: Request  # for device code alone; its names have no macros
+    text_with_unions: str  # for a compiler that refuses a __shared__ object
     refused: tuple[Refusal, ...]
     host_names: frozenset[str]  # of the functions and variables that were left out
     is_whole: bool  # or else the source has nothing to cut out
@@ -66,24 +69,24 @@ def extract(clang: Path, request: Request, is_nvidia: bool, folder: Path) -> Ext
     selection = Selection(listing, tree, outline.declarations, is_nvidia)
     selection.choose(WORD.findall(wanted.encode().decode("latin-1")))
 
-    code = as_text(selection.text())
     device_only = request._replace(
-        text=_includes(listing, code) + code,
         names=tuple(names),
         instances=tuple(instances),
         defines=(*prepared.defines, *re.findall(r"\w+", switches)),
         include_dirs=(),
     )
+    code = as_text(selection.text())
+    for_clang = as_text(selection.text(functools.partial(wrap_in_unions, listing, tree)))
+    start = _includes(listing, code)
     if selection.uses:
         addresses = [*(f"&{name}" for name in names), *map(address_of, instances)]
-        ready = Preamble(device_only, has_library=True).request()
+        ready = Preamble(device_only._replace(text=start + for_clang), has_library=True).request()
         refused += spoiled_kernels(clang, ready, addresses, selection.uses, folder)
-        device_only = device_only._replace(
-            text=f"#define {STAND_IN}(n) for (;;) __trap()\n{device_only.text}"
-        )
+        start += f"#define {STAND_IN}(n) for (;;) __trap()\n"
     host_names = frozenset(map(as_text, outline.host_names))
     is_whole = bool(host_names or selection.uses or listing.needs_system)
-    return Extract(device_only, tuple(refused), host_names, is_whole, log)
+    device_only = device_only._replace(text=start + code)
+    return Extract(device_only, start + for_clang, tuple(refused), host_names, is_whole, log)
 
 
 def _questions(request: Request, code: str) -> str:

@@ -33,7 +33,7 @@ def find_instances(
     variants = [[Edit(*launch.span(), "<<<1, 1>>>(") for launch in launches]]
     if (folder / ABSENT).exists():  # arguments may have types that are not known
         variants.append(
-            [Edit(launch.start(), _closing(listing.code, launch.end()), "") for launch in launches]
+            [Edit(launch.start(), listing.closing(launch.end(), "()"), "") for launch in launches]
         )
 
     names = {as_text(template.kernel_template) for template in templates}
@@ -62,16 +62,6 @@ def _edited(text: str, edits: list[Edit]) -> str:
             pieces += [text[position : edit.start], edit.text]
             position = edit.end
     return "".join([*pieces, text[position:]])
-
-
-def _closing(code: str, position: int) -> int:
-    """The end of the parentheses that are open at the position."""
-    depth = 1
-    for bracket in re.compile("[()]").finditer(code, position):
-        depth += 1 if bracket[0] == "(" else -1
-        if not depth:
-            return bracket.end()
-    return position
 
 
 def _mangled(name: str) -> str:

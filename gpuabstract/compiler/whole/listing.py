@@ -68,6 +68,15 @@ class Listing:
         text = _UNROLL_BY_NAME.sub("", _MARKER.sub(r'#line \1 "\2"\n', self.text[start:end]))
         return f'\n#line {self._line(start)} "{self._part(start).file}"\n{text}'
 
+    def closing(self, position: int, pair: str) -> int:
+        """The end of the brackets of that kind which are open at the position."""
+        depth = 1
+        for bracket in re.compile(f"[{pair}]").finditer(self.code, position):
+            depth += 1 if bracket[0] == pair[0] else -1
+            if not depth:
+                return bracket.end()
+        return position
+
     def _enter(self, path: str, is_system: bool, includer: Origin) -> Origin:
         if PurePath(path).is_relative_to(INCLUDE):
             folder, *rest = PurePath(path).relative_to(INCLUDE).parts

@@ -2,7 +2,7 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from gpuabstract.compiler.whole.libclang import Kind, Tree
 from gpuabstract.compiler.whole.listing import WORD, Listing
@@ -33,7 +33,9 @@ class Selection:
         for declaration in declarations:
             for name in declaration.names:
                 self._unmentioned[name].append(declaration)
-        self._classes = {name for declaration in declarations if declaration.is_class for name in declaration.names}
+        self._classes = {
+            name for declaration in declarations if declaration.is_class for name in declaration.names
+        }
         self._own_names = set(self._unmentioned)
         self._chosen: dict[Declaration, list[Edit]] = {}
         self.uses: list[Use] = []
@@ -55,14 +57,14 @@ class Selection:
         """Yields what it is the first to mention."""
         if declaration in self._chosen:
             return
-        edits = [*declaration.edits, *self._unportable(declaration)]
-        self._chosen[declaration] = sorted(edits, key=lambda edit: edit.start)
-        for span, _ in self._pieces(declaration):
+        edits = self._chosen[declaration] = [*declaration.edits, *self._unportable(declaration)]
+        for span, _ in _pieces(declaration, edits):
             for word in WORD.finditer(self._listing.code, *span):
                 if word[0] in self._unmentioned and not self._is_local(word.start()):
                     yield from self._unmentioned.pop(word[0])
 
-    def text(self) -> str:
+    def text(self, revise: Callable[[Span], Iterable[Edit]] = lambda _: ()) -> str:
+        """`revise` gives more edits for the body of each function."""
         parts = []
         in_order = sorted(self._chosen, key=lambda declaration: declaration.start)
         for scopes, group in itertools.groupby(in_order, key=lambda declaration: declaration.scopes):
@@ -72,7 +74,9 @@ class Selection:
                 *(f"{scope} {{" for scope in scopes),
             ]
             for declaration in declarations:
-                parts += [self._listing.excerpt(*span) + after for span, after in self._pieces(declaration)]
+                revisions = [edit for body in declaration.bodies for edit in revise(body)]
+                pieces = _pieces(declaration, self._chosen[declaration] + revisions)
+                parts += [self._listing.excerpt(*span) + after for span, after in pieces]
             parts.append(f"\n{'}' * len(scopes)}\n")
         return "".join(parts)
 
@@ -80,15 +84,17 @@ class Selection:
         for body in () if self._is_nvidia else declaration.bodies:
             yield from replace_uses(self._listing, body, self._own_names, self.uses)
 
-    def _pieces(self, declaration: Declaration) -> Iterator[tuple[Span, str]]:
-        """Each part that stays, and the text that follows it."""
-        position = declaration.start
-        for edit in self._chosen[declaration]:
-            yield Span(position, max(position, edit.start)), edit.text
-            position = edit.end
-        yield Span(position, declaration.end), ""
-
     def _is_local(self, offset: int) -> bool:
         """Whether the word only happens to be spelled like something at namespace scope."""
         named = self._tree.declaration_named_at(offset)
         return named.kind in _NEVER_GLOBAL or (named.kind == Kind.VARIABLE and named.owner.kind in _FUNCTIONS)
+
+
+def _pieces(declaration: Declaration, edits: list[Edit]) -> Iterator[tuple[Span, str]]:
+    """Each part that stays, and the text that follows it."""
+    position = declaration.start
+    for edit in sorted(edits, key=lambda edit: edit.start):
+        if edit.end >= position:  # or else it lies inside an earlier one
+            yield Span(position, max(position, edit.start)), edit.text
+            position = edit.end
+    yield Span(position, declaration.end), ""

@@ -78,6 +78,9 @@ template <class T> __global__ void fill(T* out) { *out = 7; }
 template <class T> __global__ void fill(T* out, T value) { *out = value; }
 template <class Function> __global__ void apply(Function function, int* out) { *out = function(*out); }
 
+template <int (*function)(int)> __global__ void through(int& value) { value = function(value); }
+__device__ int plus_three(int x) { return x + 3; }
+
 struct Increment {
     __device__ int operator()(int x) const { return x + 1; }
 };
@@ -101,5 +104,6 @@ int main() {
     fill<<<1, 1>>>(out, 9);
     apply<<<1, 1>>>(Increment(), out);
     apply<<<1, 1>>>([] __device__(int x) { return x; }, out);
+    through<plus_three><<<1, 1>>>(*out);
     cout << Square(name) << duration_cast<seconds>(steady_clock::now() - start).count() << endl;
 }

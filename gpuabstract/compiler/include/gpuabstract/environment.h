@@ -13,12 +13,11 @@
 #define CUDART_VERSION (__CUDACC_VER_MAJOR__ * 1000 + __CUDACC_VER_MINOR__ * 10)
 #endif
 
-#ifndef NULL
 #ifdef __CUDACC_RTC__
-#define NULL 0L
-#else
-#define NULL __null
+#define __null 0L
 #endif
+#ifndef NULL
+#define NULL __null
 #endif
 
 #ifndef GPUABSTRACT_WARP_SIZE

@@ -47,9 +47,7 @@ template <class T_> struct Target_<T_*> : Is_<void_, 0> {};
 template <class T_, Code_ n_> struct Target_<T_[n_]> : Target_<T_> {};
 
 template <class T_> struct Parameter_ : Is_<Kind_<T_>::code_ & 7, sizeof(T_)> {};
-template <class T_> struct Parameter_<T_&> : Is_<0, 0> {
-    static_assert(sizeof(T_*) == 0, "a kernel's parameter cannot be a reference");
-};
+template <class T_> struct Parameter_<T_&> : Parameter_<T_*> {};
 template <class T_> struct Parameter_<T_*> : Is_<Target_<T_>::code_ | pointer_, 0> {};
 template <class T_> struct Parameter_<const T_*> : Is_<Target_<T_>::code_ | pointer_ | const_, 0> {};
 template <class T_> struct Parameter_<volatile T_*> : Parameter_<T_*> {};

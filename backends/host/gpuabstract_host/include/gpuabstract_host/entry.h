@@ -32,6 +32,12 @@ template <class T> struct Argument {
     GPUABSTRACT_HOT_ ~Argument() {}
 };
 
+template <class T> struct Argument<T&> {
+    T& value;
+
+    GPUABSTRACT_HOT_ explicit Argument(const void* address) : value(*Argument<T*>(address).value) {}
+};
+
 template <u32... i> struct Indices {};
 template <u32 n, u32... i> struct Count : Count<n - 1, n - 1, i...> {};
 template <u32... i> struct Count<0, i...> : Indices<i...> {};
@@ -124,7 +130,7 @@ template <auto kernel, class... T> struct Entry {
         }
     }
 
-    static constexpr u32 sizes[] = {sizeof(T)..., 0};
+    static constexpr u32 sizes[] = {sizeof(Argument<T>)..., 0};
     static constexpr abi::Code code = {run_blocks, locate, sizes, sizeof...(T), is_checked};
 };
 
