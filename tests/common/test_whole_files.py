@@ -59,7 +59,10 @@ def test_variables_are_there_even_if_no_kernel_uses_them(program, gpu_stream):
 
 
 def test_names_may_use_the_files_macros(gpu_device, gpu_stream):
-    source = "#define Number short\ntemplate <class T> __global__ void k(T* out) { *out = T_VALUE; }\nint main() {}"
+    source = """
+        #define Number short
+        template <class T> __global__ void k(T* out) { *out = T_VALUE; }
+        int main() {}"""
     module = gpu_device.compile(source, names=["k<Number>"], defines={"T_VALUE": 5})
     assert result_of(gpu_stream, module.kernel("k<Number>"), dtype=np.int16) == 5
 

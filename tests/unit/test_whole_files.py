@@ -66,5 +66,5 @@ def test_only_whole_files_need_clang(monkeypatch, tmp_path):
     monkeypatch.setenv("GPUABSTRACT_CLANG", str(tmp_path / "absent"))
     monkeypatch.setenv("GPUABSTRACT_CACHE_SIZE", "0")
     assert kernels_of("#include <cuda_profiler_api.h>\n#include <cuda.h>\n" + KERNEL) == ["k"]
-    with pytest.raises(gpu.CompileError, match="needs clang.*Install clang-22"):
+    with pytest.raises(gpu.CompileError, match=r"needs clang.*Install clang-22"):
         kernels_of(MAIN + KERNEL)

@@ -1,7 +1,7 @@
 """Compiles files that have host code too, by giving a backend's compiler only their device code.
 
-Clang preprocesses and parses the file with the system's real headers, and goes on past errors. The declarations
-that kernels need are then copied into a new source, which includes the device library instead.
+Clang preprocesses and parses the file with the system's real headers, and goes on past errors. The
+declarations that kernels need are then copied into a new source, which includes the device library instead.
 """
 
 import pickle

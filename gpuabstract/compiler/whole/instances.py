@@ -11,7 +11,7 @@ from gpuabstract.compiler.whole.listing import Listing, as_text
 from gpuabstract.compiler.whole.outline import Declaration, Edit
 from gpuabstract.compiler.whole.preprocessing import ABSENT
 
-# libclang hides instances, and clang's dump shows only what has one word in its name. So each template gets it.
+# libclang hides instances, and clang's dump takes one word to filter names by. So each template gets it.
 _MARK = "gpuabstract_template_"
 _STUB = "__device_stub__"  # host code knows a kernel by this prefix
 _DUMP = [
@@ -26,8 +26,8 @@ def find_instances(
     clang: Path, language: Sequence[str], listing: Listing, templates: Sequence[Declaration], folder: Path
 ) -> list[str]:
     """Their symbols."""
-    # An error in a launch hides its instance, so what does not choose the instance is taken out. The templates'
-    # bodies go too, as they would be dumped for each instance.
+    # An error in a launch hides its instance, so what does not choose the instance is taken out. The
+    # templates' bodies go too, as they would be dumped for each instance.
     launches = list(_LAUNCH.finditer(listing.code))
     bodies = [Edit(*template.bodies[0], "{}") for template in templates]
     variants = [[Edit(*launch.span(), "<<<1, 1>>>(") for launch in launches]]

@@ -10,8 +10,8 @@ from gpuabstract.errors import CompileError
 READING = INCLUDE / "reading"
 ABSENT = "absent"  # the folder of stand-ins, which exists only if a header was missing
 
-# Libraries that only host code, or only NVIDIA's GPUs, can call: the file needs none of them installed. Any other
-# missing header is an error, since it might define a macro that changes the device code.
+# Libraries that only host code, or only NVIDIA's GPUs, can call: the file needs none of them installed.
+# Any other missing header is an error, since it might define a macro that changes the device code.
 _HOST_LIBRARIES = re.compile(
     r"(cublas|cufft|cusparse|cusolver|cudnn|cutensor|cufile|cudla|cupti|nccl|npp|nvml|nvrtc|nvjpeg|nvJit"
     r"|nvToolsExt|nvtx3/|cuda_(profiler_api|occupancy|\w+_interop)|cuda(GL|EGL|Profiler|Typedefs)|curand\.h"

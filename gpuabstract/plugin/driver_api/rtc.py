@@ -75,7 +75,7 @@ class RuntimeCompiler(CudaCppCompiler):
 
     def _build(self, request: Request, flags: list[str], appendix: str, addresses: Sequence[str]) -> Build:
         source = self.prelude(request) + request.numbered_text() + appendix
-        headers = {**dict(request.headers), **self.replaced_headers(request)}
+        headers: dict[str, str | bytes] = {**dict(request.headers), **self.replaced_headers(request)}
         texts, names = _strings(headers.values()), _strings(headers)
         program = c_void_p()
         self.api.CreateProgram(
