@@ -14,6 +14,9 @@ from gpuabstract.compiler.interface import Compiler, Request
 from gpuabstract.errors import InvalidImageError, NotSupportedError
 
 _OUR_NAMES = re.compile(r"[0-9a-f]{64}(\.[0-9a-f]{16})?")  # an entry, or one being written
+# Listing the cache is slow, so a process does it again only when it has used its share of the room it saw.
+_WRITERS = 64
+_allowances: dict[tuple[Path, int], int] = {}  # bytes, by folder and limit
 
 
 def folder() -> Path:
@@ -33,8 +36,10 @@ def compile_cached(compiler: Compiler, request: Request) -> Image:
     image = compiler.compile(request)
     if cache_key(compiler, request) == key:  # or else a header was edited meanwhile
         with suppress(OSError), _opened() as directory:
-            _write(directory, key, image)
-            _evict(directory, limit)
+            cache = folder(), limit
+            _allowances[cache] = _allowances.get(cache, 0) - _write(directory, key, image)
+            if _allowances[cache] < 0:
+                _allowances[cache] = _evict(directory, limit) // _WRITERS
     return image
 
 
@@ -73,20 +78,23 @@ def _read(directory: int, key: str) -> Image:
         return image
 
 
-def _write(directory: int, key: str, image: Image) -> None:
+def _write(directory: int, key: str, image: Image) -> int:
+    """Returns the entry's size."""
     partial = f"{key}.{os.urandom(8).hex()}"
     try:
         with open(
             os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600, dir_fd=directory), "wb"
         ) as file:
-            file.write(image.to_bytes())
+            size = file.write(image.to_bytes())
         os.replace(partial, key, src_dir_fd=directory, dst_dir_fd=directory)
+        return size
     finally:
         with suppress(FileNotFoundError):
             os.unlink(partial, dir_fd=directory)
 
 
-def _evict(directory: int, limit: int) -> None:
+def _evict(directory: int, limit: int) -> int:
+    """Returns the room that is left."""
     entries = []
     for name in filter(_OUR_NAMES.fullmatch, os.listdir(directory)):
         with suppress(FileNotFoundError):
@@ -98,3 +106,4 @@ def _evict(directory: int, limit: int) -> None:
         if total > limit:
             with suppress(FileNotFoundError):
                 os.unlink(name, dir_fd=directory)
+    return max(limit - total, 0)

@@ -73,4 +73,4 @@ class Compiler(ABC):
 def file_identity(path: Path) -> str:
     """Changes when the file is replaced."""
     status = path.stat()
-    return f"{path.resolve()} {status.st_size} {status.st_mtime_ns}"
+    return f"{path} {status.st_ino} {status.st_size} {status.st_mtime_ns}"
