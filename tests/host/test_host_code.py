@@ -57,6 +57,7 @@ def test_what_needs_no_mark_is_taken_and_every_kernel_is_found():
             Implicit local;
             auto add = [=] __device__ (auto x) constexpr { return x + three; };
             if constexpr (three) *same(out) = add(twice(++calls)) + sqrtf(*out) + shared[1].d.e.x;
+            printf("%f", tanf(*out));
         }
     """
     assert {kernel.name for kernel in compile_device_code(source).kernels} == {"unused", "unnamed", "all"}

@@ -42,7 +42,7 @@ def test_a_conversion_that_cannot_be_changed_is_reported(device):
 
 @pytest.mark.parametrize(
     ("kernel", "expected"),
-    [("shared_forms", [1, 2, 3, 3, 0, 0]), ("objects", [7, 5, 0, 0, 0, 0]), ("mmap", [4, 9, 0, 0, 0, 0])],
+    [("shared_forms", [1, 2, 3, 3, 0, 0]), ("objects", [7, 5, 3, 0, 0, 0]), ("mmap", [4, 9, 0, 0, 0, 0])],
 )
 def test_the_dialect_is_taken(stream, dialect, kernel, expected):
     out = stream.zeros(6, np.int32)

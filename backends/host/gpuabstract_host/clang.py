@@ -10,7 +10,7 @@ from gpuabstract_host.host_code import Declaration
 from gpuabstract_host.source import Assembly, Unit
 from gpuabstract_host.toolchain import CHECK_SETTINGS, Target
 
-_MARK = "no_profile_instrument_function"  # shows in the IR
+_MARK = "returns_twice"  # shows in the IR, on declarations too, and is taken out before any pass runs
 _QUIET = ("-Qunused-arguments", "-Wno-ignored-attributes", "-Wno-pass-failed")
 _AS_ON_A_GPU = ("-fno-strict-return", "-fno-c++-static-destructors")
 # Code is neither moved nor copied, so its addresses have the order of the source.
@@ -40,7 +40,7 @@ def compile(target: Target, unit: Unit, folder: Path) -> Assembly:
     unoptimised = "-emit-llvm", "-Xclang", "-disable-llvm-passes"
     ir, log = run(*unoptimised, "-x", "c++-cpp-output", "-", text="".join(unit.translated(_MARK)))
     declarations = list(_declarations(ir))
-    ir = re.sub(r"(?m)^(attributes #.*) noprofile\b", r"\1", ir)  # the mark would hinder inlining
+    ir = re.sub(r"(?m)^(attributes #.*) returns_twice\b", r"\1 nounwind", ir)
     ir = passes.limit_shifts(passes.guard_divisions(passes.saturate_conversions(ir)))
     if unit.in_step:
         ir = passes.step_at_volatile_accesses(ir)
@@ -52,7 +52,7 @@ def compile(target: Target, unit: Unit, folder: Path) -> Assembly:
 
 def _declarations(ir: str) -> Iterator[Declaration]:
     """Reads IR that no pass has changed."""
-    marked = set(re.findall(r"^attributes (#\d+) = .*\bnoprofile\b", ir, re.MULTILINE))
+    marked = set(re.findall(r"^attributes (#\d+) = .*\breturns_twice\b", ir, re.MULTILINE))
     variables = dict(_VARIABLE.findall(ir))
     used = "".join(re.findall(r"^@llvm(?:\.compiler)?\.used = .*", ir, re.MULTILINE))
     for symbol, flags in variables.items():

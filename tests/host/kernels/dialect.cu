@@ -42,6 +42,7 @@ extern "C" __global__ void __maxnreg__(32) objects(int* out) {
     delete shape;
     lacks_return(out + 1);
     out[0] = sides;
+    out[2] = printf("%*s%%d%.0s\n", 0, "", "unseen");
 }
 
 // The runtime calls the C library's function of this name.

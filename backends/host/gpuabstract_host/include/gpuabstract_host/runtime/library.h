@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 #include "../block.h"
@@ -26,6 +27,17 @@ gpuabstract::u64 gpuabstract::nanoseconds_now() {
     return now.tv_sec * 1'000'000'000ul + now.tv_nsec;
 }
 
+// What CUDA's printf returns.
+static int count_arguments(const char* format) {
+    int count = 0;
+    for (bool is_in_conversion = false; *format; ++format) {
+        const bool is_type = is_in_conversion && strchr("diouxXpeEfFgGaAcs", *format);
+        count += is_type || (is_in_conversion && *format == '*');
+        is_in_conversion = *format == '%' ? !is_in_conversion : is_in_conversion && !is_type;
+    }
+    return count;
+}
+
 // Formats before it takes stdout's lock, which a fault on a bad %s would otherwise keep for ever.
 extern "C" int __wrap_printf(const char* format, ...) {
     va_list arguments;
@@ -37,7 +49,7 @@ extern "C" int __wrap_printf(const char* format, ...) {
     fwrite(text, 1, length, stdout);
     fflush(stdout);
     free(text);
-    return length;
+    return count_arguments(format);
 }
 
 extern "C" void __wrap___assert_fail(const char* condition, const char* file, unsigned line, const char*) {
