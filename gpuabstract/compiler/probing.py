@@ -131,7 +131,7 @@ def _name_and_address(symbol: str) -> _Kernel:
 
 def _probes(addresses: Sequence[str]) -> str:
     lines = [
-        f"template __global__ void {PROBE}<{index}, decltype(gpuabstract::describe({address}))>();"
+        f"template __global__ void {PROBE}<{index}, decltype(gpuabstract::describe_({address}))>();"
         for index, address in enumerate(addresses)
     ]
     return "\n".join(

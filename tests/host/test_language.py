@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 import gpuabstract as gpu
-from gpuabstract_host.toolchain import find_compiler
 
 KERNELS = Path(__file__).with_name("kernels")
 
@@ -33,11 +32,15 @@ def test_a_shift_by_the_width_leaves_no_bits(stream, conversions):
     assert stream.to_host(out).tolist() == [-1, 0, -1, 1, 0, 16, 122, 4]
 
 
-def test_a_conversion_that_cannot_be_changed_is_reported(device):
-    if "clang" in find_compiler()[0]:
-        pytest.skip("with clang++ there is none")
+def test_a_conversion_that_gcc_cannot_change_goes_to_clang_or_is_refused(device, stream, monkeypatch):
     source = "struct S { int bits : 9; };\n__global__ void add(S* s, float x) { s->bits += x; }"
-    assert ":2: warning: for NaN or a value out of range" in device.compile(source).log
+    cell = stream.zeros(1, np.int32)
+    device.compile(source).kernel("add").launch(stream, 1, 1, cell, 1e20)
+    assert stream.to_host(cell)[0] == 511  # the low bits of the largest int
+    monkeypatch.setenv("GPUABSTRACT_CXX", "g++")
+    monkeypatch.setenv("GPUABSTRACT_CLANG", "/absent")
+    with pytest.raises(gpu.CompileError, match=":2: error: write this conversion as a cast"):
+        device.compile(source + "\n")
 
 
 @pytest.mark.parametrize(

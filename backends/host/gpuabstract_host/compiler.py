@@ -15,8 +15,9 @@ from pathlib import Path
 from gpuabstract import settings
 from gpuabstract.compiler import INCLUDE, Build, CudaCppCompiler, Image, Request, compile_with_signatures
 from gpuabstract.compiler.interface import file_identity
+from gpuabstract.compiler.llvm import find_clang
 from gpuabstract.compiler.symbols import split_function
-from gpuabstract.errors import CompileError, Error
+from gpuabstract.errors import CompileError, Error, NotConfiguredError
 from gpuabstract_host import abi, architectures, binary, clang, gcc, host_code, objects, source, tables
 from gpuabstract_host.toolchain import Target, describe, find_compiler
 
@@ -61,8 +62,19 @@ class HostCompiler(CudaCppCompiler):
         with tempfile.TemporaryDirectory(prefix="gpuabstract-") as folder:
             folders = [request.write_headers(Path(folder)), *(f"-I{path}" for path in self.library_folders())]
             request = request._replace(options=(*request.options, *folders))
-            build = functools.partial(_build, target, request, Path(folder))
-            return compile_with_signatures("host", request, build)
+
+            def compile_for(target: Target) -> Image:
+                build = functools.partial(_build, target, request, Path(folder))
+                return compile_with_signatures("host", request, build)
+
+            try:
+                return compile_for(target)
+            except gcc.ConversionError as error:
+                try:
+                    command = str(find_clang()), "--driver-mode=g++", f"--target={machine}-linux-gnu"
+                except NotConfiguredError:
+                    raise CompileError(error.args[0], error.log) from None
+                return compile_for(target._replace(command=command))
 
 
 def _build(target: Target, request: Request, folder: Path, probes: str, addresses: Sequence[str]) -> Build:

@@ -35,7 +35,6 @@ _TRACE_VOLATILE = (
 _FIRST_TO_TRACE_VOLATILE = 11
 # With these, a function that lacks its `return` still returns, as on a GPU.
 _ALWAYS_RETURN = ("-fsanitize=unreachable", "-fsanitize-undefined-trap-on-error")
-_INEXACT = "for NaN or a value out of range, this conversion gives the CPU's result: write it as a cast"
 
 _TRACE = re.compile(r"^(\s+(?:call|bl)\s+)__tsan_(volatile_)?(?:unaligned_)?(\w+)(.*)", re.MULTILINE)
 _CONVERSION = re.compile(r"\[([^\[\n]*):(\d+):\d+[^\]\n]*\] gimple_assign <fix_trunc_expr")
@@ -45,6 +44,10 @@ _IMPLICIT_CONVERSION = re.compile(
 _NODE = re.compile(r"\n(\S.*?)/(\d+) \(.*((?:\n .*)+)")
 _SYMBOL = re.compile(r"\n([^\s/]++)/(\d+) \(")
 _INITIALISER = re.compile(r"_GLOBAL__sub_I|_Z41__static_initialization")
+
+
+class ConversionError(CompileError):
+    """The source has a form, such as `bit_field += x`, that edits.py cannot reach."""
 
 
 def tuning(target: Target, in_step: bool) -> list[str]:
@@ -70,8 +73,10 @@ def compile(target: Target, unit: Unit, folder: Path) -> Assembly:
         unit = unit._replace(flags=[*unit.flags, *_ALWAYS_RETURN])
         result, inexact = _run_edited(target, unit, folder)
     assembly, log = result.text, unit.log + result.log
-    for file, line in sorted(inexact):
-        log += f"{file}:{line}: warning: {_INEXACT}\n"
+    if inexact:
+        places = (f"{file}:{line}: error: write this conversion as a cast" for file, line in sorted(inexact))
+        message = "g++ cannot convert a real to an integer here as a GPU does: change it, or install clang"
+        raise ConversionError(message, "\n".join(places))
     if unit.in_step:
         assembly = _TRACE.sub(lambda call: _redirected(call, target.checked), assembly)
     return Assembly(division.guard(assembly), log, result.declarations)

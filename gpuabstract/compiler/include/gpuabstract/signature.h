@@ -55,7 +55,7 @@ template <class T_> struct Parameter_<const volatile T_*> : Parameter_<const T_*
 template <class T_> struct Parameter_<T_* __restrict__> : Parameter_<T_*> {};
 
 template <Code_... codes_> struct Codes {};
-template <class... T_> __host__ __device__ Codes<Parameter_<T_>::code_...> describe(void (*)(T_...));
+template <class... T_> __host__ __device__ Codes<Parameter_<T_>::code_...> describe_(void (*)(T_...));
 
 }  // namespace gpuabstract
 

@@ -6,5 +6,5 @@
 #pragma clang diagnostic ignored "-Wignored-attributes"
 
 namespace gpuabstract {
-template <class... T_> __host__ __device__ Codes<Parameter_<T_>::code_...> describe(__global__ void (*)(T_...));
+template <class... T_> __host__ __device__ Codes<Parameter_<T_>::code_...> describe_(__global__ void (*)(T_...));
 }
