@@ -1,10 +1,10 @@
-// Where the host build of a code object's source is kept, between the compiler and the simulated device.
+// Where a code object's LLVM IR is kept, between the compiler and the simulated device.
 #pragma once
 
 #include <string>
 #include <string_view>
 
-// setup.sh defines HOST_BUILDS, a folder.
-inline std::string host_build_path(std::string_view code_object) {
-    return HOST_BUILDS "/" + std::to_string(std::hash<std::string_view>{}(code_object)) + ".so";
+// setup.sh defines BITCODE_FOLDER.
+inline std::string bitcode_path(std::string_view code_object) {
+    return BITCODE_FOLDER "/" + std::to_string(std::hash<std::string_view>{}(code_object)) + ".bc";
 }

@@ -1,16 +1,12 @@
-// Stands in front of the real libhiprtc. Whatever that compiles is also built for the host, at once,
-// while the source's includes are still as they were. The functions that are not here reach the real
-// library directly, since this one depends on it.
+// Stands in front of the real libhiprtc. Whenever that makes a code object, it is asked to compile the same
+// again and stop short of the code generator, and the result is filed. The functions that are not here reach
+// the real library directly, since this one depends on it.
 #include <dlfcn.h>
-#include <fcntl.h>
 #include <hip/hiprtc.h>
-#include <spawn.h>
-#include <sys/file.h>
-#include <sys/mman.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#include <cstdlib>
+#include <filesystem>
+#include <fstream>
 #include <map>
 #include <mutex>
 #include <vector>
@@ -22,72 +18,54 @@
 namespace {
 
 std::mutex mutex;
-std::map<hiprtcProgram, std::string> sources;
+std::map<hiprtcProgram, hiprtcProgram> twins;
 
-std::string code_object(hiprtcProgram program) {
-    size_t size = 0;
-    hiprtcGetCodeSize(program, &size);
-    std::string code(size, '\0');
-    hiprtcGetCode(program, code.data());
-    return code;
-}
-
-std::string source_of(hiprtcProgram program) {
+hiprtcProgram& twin_of(hiprtcProgram program) {
     std::lock_guard lock(mutex);
-    return sources[program];
+    return twins[program];
 }
 
-// The builder reads the source from its standard input, and files its own failures.
-void build_for_host(const std::string& source, const std::string& output, int count, const char** options) {
-    std::vector<const char*> command{std::getenv("RIG_HIP_PYTHON"), HOST_BUILDER, output.c_str()};
-    command.insert(command.end(), options, options + count);
-    command.push_back(nullptr);
+std::string read(hiprtcProgram program, auto get_size, auto get) {
+    size_t size = 0;
+    get_size(program, &size);
+    std::string output(size, '\0');
+    if (size) get(program, output.data());
+    return output;
+}
 
-    int input = memfd_create("source", MFD_CLOEXEC);
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
-    // In a process group of its own, Ctrl-C cannot leave a cached code object with no host build.
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-    pid_t builder;
-    auto arguments = const_cast<char**>(command.data());
-    if (command[0] && pwrite(input, source.data(), source.size(), 0) >= 0 &&
-        posix_spawn(&builder, command[0], &actions, &attributes, arguments, environ) == 0) {
-        while (waitpid(builder, nullptr, 0) < 0 && errno == EINTR) continue;
-    }
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&actions);
-    close(input);
+void file_bitcode(hiprtcProgram twin, std::vector<const char*> options, const std::string& path) {
+    // The first makes hiprtc give bitcode, and the second keeps clang from changing anything for it.
+    options.insert(options.end(), {"-fgpu-rdc", "-fno-gpu-rdc"});
+    if (REAL(hiprtcCompileProgram)(twin, options.size(), options.data()) != HIPRTC_SUCCESS) return;
+    const std::string unfinished = path + "." + std::to_string(gettid());
+    std::ofstream(unfinished) << read(twin, hiprtcGetBitcodeSize, hiprtcGetBitcode);
+    std::filesystem::rename(unfinished, path);
 }
 
 }  // namespace
 
 hiprtcResult hiprtcCreateProgram(hiprtcProgram* program, const char* source, const char* name, int count,
                                  const char** headers, const char** header_names) {
-    hiprtcResult result = REAL(hiprtcCreateProgram)(program, source, name, count, headers, header_names);
-    std::lock_guard lock(mutex);
-    if (result == HIPRTC_SUCCESS) sources[*program] = source;
-    return result;
+    const auto create = [&](hiprtcProgram* result) {
+        return REAL(hiprtcCreateProgram)(result, source, name, count, headers, header_names);
+    };
+    const hiprtcResult result = create(program);
+    return result == HIPRTC_SUCCESS ? create(&twin_of(*program)) : result;
 }
 
 hiprtcResult hiprtcCompileProgram(hiprtcProgram program, int count, const char** options) {
-    hiprtcResult result = REAL(hiprtcCompileProgram)(program, count, options);
-    if (result != HIPRTC_SUCCESS) return result;
-    std::string output = host_build_path(code_object(program));
-    int turn = open((output + ".lock").c_str(), O_CREAT | O_RDWR | O_CLOEXEC, 0600);
-    flock(turn, LOCK_EX);  // of several processes with one source, only the first builds it
-    if (access(output.c_str(), R_OK) != 0) build_for_host(source_of(program), output, count, options);
-    flock(turn, LOCK_UN);
-    close(turn);
+    const hiprtcResult result = REAL(hiprtcCompileProgram)(program, count, options);
+    const std::string code = result == HIPRTC_SUCCESS ? read(program, hiprtcGetCodeSize, hiprtcGetCode) : "";
+    if (!code.empty() && !std::filesystem::exists(bitcode_path(code))) {
+        file_bitcode(twin_of(program), {options, options + count}, bitcode_path(code));
+    }
     return result;
 }
 
 hiprtcResult hiprtcDestroyProgram(hiprtcProgram* program) {
     if (program) {
         std::lock_guard lock(mutex);
-        sources.erase(*program);
+        if (auto twin = twins.extract(*program)) REAL(hiprtcDestroyProgram)(&twin.mapped());
     }
     return REAL(hiprtcDestroyProgram)(program);
 }

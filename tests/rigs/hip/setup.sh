@@ -9,11 +9,20 @@ hip_headers() {
     rm -r "$1/wheel"
 }
 
+# llvm_c_headers FOLDER: for the LLVM that AMD's compiler loads, with which the rig reads its bitcode.
+llvm_c_headers() {
+    conda_packages "$1/package" --no-deps llvmdev=19.1
+    mkdir "$1/llvm"
+    cp --recursive "$1/package/include/llvm-c" "$1"
+    cp --recursive "$1/package/include/llvm/Config" "$1/llvm"
+    rm -r "$1/package"
+}
+
 # simulated_rocm FOLDER: the real release, with the rig's libraries in place of three of AMD's.
 simulated_rocm() {
-    mkdir -p "$1"/{build,lib,cxx,host-builds}
+    mkdir -p "$1"/{build,lib,cxx,bitcode}
     make --silent --jobs "$(nproc)" --directory "$1/build" --file "$RIGS/hip/Makefile" ROCM="$RIG_ROCM" \
-        HIP_HEADERS="$RIG_HIP_6_HEADERS" HOST_HEADERS="$host_headers" HOST_BUILDS="$1/host-builds"
+        HIP_HEADERS="$RIG_HIP_6_HEADERS" LLVM_HEADERS="$llvm_headers" BITCODE_FOLDER="$1/bitcode"
     # Hard links, so that a loaded library's path leads back to this folder.
     cp --archive --link "$RIG_ROCM"/lib/lib*.so* "$1/lib"
     rm "$1"/lib/lib{hsa-runtime64,hiprtc}.so*
@@ -24,17 +33,17 @@ simulated_rocm() {
 
 export RIG_ROCM=$RIG_HOME/rocm-6.3.3
 export RIG_HIP_6_HEADERS=$RIG_HOME/hip-6.1-headers RIG_HIP_7_HEADERS=$RIG_HOME/hip-7.1-headers
-once "$RIG_ROCM" conda_packages "$RIG_ROCM" hip-runtime-amd=6.3.3
+once "$RIG_ROCM" conda_packages "$RIG_ROCM" hip-runtime-amd=6.3.3 libllvm19
 once "$RIG_HIP_6_HEADERS" hip_headers "$RIG_HIP_6_HEADERS" 3.2.0
 once "$RIG_HIP_7_HEADERS" hip_headers "$RIG_HIP_7_HEADERS" 3.9.0
 
-host_headers=$CHECKOUT/backends/host/gpuabstract_host/include
-simulation=$(digest "$RIGS"/hip/{hsa/*,*.*,Makefile} "$host_headers"/*/abi.h <(echo "$CHECKOUT"))
+llvm_headers=$RIG_HOME/llvm-19-c-headers
+once "$llvm_headers" llvm_c_headers "$llvm_headers"
+
+simulation=$(digest "$RIGS"/hip/{hsa/*,device/*,*.*,Makefile} <(grep -m1 ^flags /proc/cpuinfo))
 export ROCM_PATH=$RIG_HOME/hip-simulation-$simulation
 once "$ROCM_PATH" simulated_rocm "$ROCM_PATH"
 
 # The conformance suite holds one stream and waits for another, so no two may share a hardware queue.
 export GPU_MAX_HW_QUEUES=${GPU_MAX_HW_QUEUES:-16}
 export LD_LIBRARY_PATH=$ROCM_PATH/cxx${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
-RIG_HIP_PYTHON=$(command -v python3)
-export RIG_HIP_PYTHON

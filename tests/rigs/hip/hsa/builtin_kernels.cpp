@@ -68,7 +68,7 @@ Kernel::Body builtin_kernel(const std::string& name) {
         {"__amd_rocclr_fillBufferAligned", fill_buffer},
         {"__amd_rocclr_streamOpsWrite", write_value},
         {"__amd_rocclr_streamOpsWait", wait_for_value},
-        // These prepare hardware state that a host build does not use.
+        // The heap starts as zeros, which serves, and the grid barrier needs no preparing here.
         {"__amd_rocclr_initHeap", nothing},
         {"__amd_rocclr_gwsInit", nothing},
     };

@@ -5,7 +5,7 @@
 #include <memory>
 #include <span>
 
-#include "host_build.h"
+#include "../device/program.h"
 #include "memory.h"
 
 using namespace simulator;
@@ -25,7 +25,7 @@ template <class T> std::span<const T> table(std::string_view file, size_t offset
 class Executable {
 public:
     hsa_status_t load(std::string_view code_object) {
-        host_ = std::make_unique<HostBuild>(code_object);
+        program_ = std::make_unique<Program>(code_object);
         const auto& header = table<Elf64_Ehdr>(code_object, 0, 1)[0];
         if (!map_segments(code_object, table<Elf64_Phdr>(code_object, header.e_phoff, header.e_phnum))) {
             return HSA_STATUS_ERROR_INVALID_CODE_OBJECT;
@@ -58,9 +58,9 @@ private:
         return true;
     }
 
-    // HIP is given the variable that the host build uses, where that has one.
+    // HIP is given the variable that the IR uses, where that has one.
     void add_variable(const std::string& name, const Elf64_Sym& symbol) {
-        void* address = host_->variable(name);
+        void* address = program_->variable(name);
         if (!address) address = &image_[symbol.st_value];
         symbols[name] = {HSA_SYMBOL_KIND_VARIABLE, address, static_cast<uint32_t>(symbol.st_size)};
     }
@@ -68,11 +68,11 @@ private:
     // To the loader a kernel is its descriptor, a variable with the suffix ".kd".
     void add_kernel(const std::string& name, const KernelLayout& layout) {
         Kernel::Body body = builtin_kernel(name);
-        Kernel& kernel = kernels_[name] = {layout, body ? body : host_->kernel(name)};
+        Kernel& kernel = kernels_[name] = {layout, body ? body : program_->kernel(name)};
         if (symbols.contains(name + ".kd")) symbols[name + ".kd"] = {HSA_SYMBOL_KIND_KERNEL, &kernel, 0};
     }
 
-    std::unique_ptr<HostBuild> host_;
+    std::unique_ptr<Program> program_;
     std::vector<char> image_;
     std::map<std::string, Kernel> kernels_;
 };

@@ -30,6 +30,7 @@ struct Export {
 
 // An inaccessible gap after each allocation turns most overruns into faults.
 constexpr size_t gap = 64 << 10;
+constexpr size_t large_page = 2 << 20;  // the kernels' malloc relies on this alignment of its slabs
 constexpr int read_write = PROT_READ | PROT_WRITE;
 
 std::mutex mutex;
@@ -46,11 +47,23 @@ auto find(const void* pointer) {
     return address < found->first + found->second.size ? found : allocations.end();
 }
 
+void* reserve(size_t size, size_t alignment) {
+    const size_t spare = alignment > 1 ? alignment : 0;
+    void* mapping =
+        mmap(nullptr, size + spare, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (mapping == MAP_FAILED) return nullptr;
+    const size_t skipped = -reinterpret_cast<size_t>(mapping) % alignment;
+    char* start = static_cast<char*>(mapping) + skipped;
+    if (skipped) munmap(mapping, skipped);
+    if (spare) munmap(start + size, spare - skipped);
+    return start;
+}
+
 char* allocate(const Agent& owner, size_t size) {
     if (size > memory_per_agent - used[owner.node]) return nullptr;
     size = whole_granules(size);
-    void* mapping = mmap(nullptr, size + gap, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (mapping == MAP_FAILED || mprotect(mapping, size, read_write) != 0) return nullptr;
+    void* mapping = reserve(size + gap, size >= large_page ? large_page : 1);
+    if (!mapping || mprotect(mapping, size, read_write) != 0) return nullptr;
     if (size >= 64 << 20) madvise(mapping, size, MADV_HUGEPAGE);  // or page faults take most of the time
     used[owner.node] += size;
     return allocations.emplace(static_cast<char*>(mapping), Allocation{size, &owner}).first->first;

@@ -1,5 +1,7 @@
 #include "signals.h"
 
+#include <atomic>
+
 using namespace simulator;
 
 namespace simulator {
@@ -24,6 +26,11 @@ void Signal::store(int64_t new_value) {
 void Signal::add(int64_t amount) {
     std::lock_guard lock(mutex_);
     publish(load() + amount);
+}
+
+void Signal::wake() {
+    std::lock_guard lock(mutex_);
+    changed_.notify_all();
 }
 
 void Signal::publish(int64_t new_value) {
@@ -55,6 +62,13 @@ void Signal::when(Condition condition, Task task) {
     } else {
         watchers_.push_back({std::move(condition), std::move(task)});
     }
+}
+
+// HIP waits for any change only of the signal by which kernels call the host.
+std::atomic<Signal*> doorbell;
+
+void interrupt_host() {
+    if (Signal* signal = doorbell) signal->wake();
 }
 
 void complete(hsa_signal_t completion, uint64_t start) {
@@ -132,6 +146,7 @@ void hsa_signal_subtract_relaxed(hsa_signal_t signal, hsa_signal_value_t amount)
 
 hsa_signal_value_t hsa_signal_wait_scacquire(hsa_signal_t signal, hsa_signal_condition_t relation,
                                              hsa_signal_value_t operand, uint64_t timeout, hsa_wait_state_t) {
+    if (relation == HSA_SIGNAL_CONDITION_NE) doorbell = &object<Signal>(signal);
     return object<Signal>(signal).wait(comparison(relation, operand), timeout);
 }
 

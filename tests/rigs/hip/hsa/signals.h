@@ -18,11 +18,15 @@ inline bool is_zero(int64_t value) { return value == 0; }
 // HIP knows the layout of the base, and reads it through the handle.
 class Signal : public amd_signal_t {
 public:
-    Signal() : amd_signal_t{} { kind = AMD_SIGNAL_KIND_USER; }
+    Signal() : amd_signal_t{} {
+        kind = AMD_SIGNAL_KIND_USER;
+        event_mailbox_ptr = reinterpret_cast<uint64_t>(&mailbox_);  // or a kernel would send no interrupt
+    }
 
     int64_t load() const { return __atomic_load_n(&value, __ATOMIC_ACQUIRE); }
     void store(int64_t new_value);
     void add(int64_t amount);
+    void wake();
 
     // Returns the value that met the condition, or the latest when the time is up.
     int64_t wait(const Condition& condition, uint64_t timeout = UINT64_MAX);
@@ -38,10 +42,14 @@ private:
 
     void publish(int64_t new_value);
 
+    uint64_t mailbox_;
     std::mutex mutex_;
     std::condition_variable changed_;
     std::vector<Watcher> watchers_;
 };
+
+// A kernel has changed some signal's value by itself.
+void interrupt_host();
 
 // Reports the end of work that began at `start`. The handle may be null.
 void complete(hsa_signal_t completion, uint64_t start);
