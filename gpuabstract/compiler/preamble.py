@@ -4,6 +4,7 @@ import os
 import re
 from typing import NamedTuple
 
+from gpuabstract.compiler import wavefronts
 from gpuabstract.compiler.includes import user_headers
 from gpuabstract.compiler.interface import Request
 from gpuabstract.compiler.math_names import MATH_HEADERS
@@ -29,12 +30,16 @@ _TYPEDEFS = {
     **{f"u{name}": f"unsigned {kind.removeprefix('signed ')}" for name, kind in _SIZED.items()},
     **{f"u{kind}": f"unsigned {kind}" for kind in ("short", "int", "long")},
 }
+_HIP_NAMES = (
+    rf"hip(?:Thread|Block|Grid)(?:Idx|Dim)_[xyz]|HIP_DYNAMIC_SHARED|unsafeAtomicAdd|{wavefronts.MASKLESS}"
+)
 IMPLICIT = (
     *(Implicit(name, f"typedef {kind} {name};") for name, kind in _TYPEDEFS.items()),
     *(Implicit(names, f"#include <{name}>") for name, names in C_HEADERS.items()),
     *(Implicit(names, f"#include <{name}>", is_in_std=True) for name, names in STD_HEADERS.items()),
     *(Implicit(names, f"#include <gpuabstract/math/{name}.h>", own) for name, names, own in MATH_HEADERS),
     Implicit(r"half2?|make_half2|__(?:\w+2|\w+_as_)?half\w*", "#include <cuda_fp16.h>"),
+    Implicit(_HIP_NAMES, "#include <hip/hip_runtime.h>"),
 )
 
 # Headers of the toolkit that give device code nothing but what it has anyway.
@@ -79,7 +84,8 @@ class Preamble:
         """With the user's macros defined after all that the user did not ask for."""
         early = tuple(define for define in self._request.defines if _CONFIGURES.match(define))
         late = [_directive(define) for define in self._request.defines if define not in early]
-        lines = [implicit.text for implicit in IMPLICIT if implicit in self._chosen]
+        lines = wavefronts.verdict(self.code, self._request.warp_size)
+        lines += [implicit.text for implicit in IMPLICIT if implicit in self._chosen]
         lines += [*(f"#include <{name}>" for name in self._first), *late]
         macros = sorted({name for name in _DEFINE.findall(self.code) if not _CONFIGURES.fullmatch(name)})
         preamble = "".join(f"{line}\n\n" for line in lines)

@@ -5,6 +5,7 @@ import textwrap
 
 import pytest
 
+import gpuabstract as gpu
 from gpuabstract.compiler import Image
 from gpuabstract.testing.conformance.support import KERNELS
 
@@ -27,6 +28,11 @@ def python():
 def no_device():
     """The environment for AMD's release as it is, with no simulation, and with any real GPU hidden."""
     return {"ROCM_PATH": os.environ["RIG_ROCM"], "HIP_VISIBLE_DEVICES": -1}
+
+
+@pytest.fixture(scope="session", params=[0, 1], ids=["gfx90a", "gfx1100"])
+def each_device(request):
+    return gpu.device("hip", request.param)
 
 
 @pytest.fixture(scope="session")

@@ -47,8 +47,8 @@ def test_the_suite_skips_only_what_rocm_6_lacks():
         assert missing == {"cache_preference", "shared_memory_preference", "fault_errors"}
 
 
-def test_warps_of_32_lanes(python):
-    """The suite itself runs on the first device, whose warps have 64."""
+def test_wavefronts_of_32_lanes(python):
+    """The suite itself runs on the first device, whose wavefronts have 64."""
     source = "import sys, pytest; sys.exit(pytest.main(sys.argv[1:]))"
     tests = KERNELS.with_name("test_language.py")
     summary = python(source, "-q", "-p", "no:cacheprovider", tests, "-k", "warp", GPUABSTRACT_DEVICE=1)

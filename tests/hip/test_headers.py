@@ -8,7 +8,8 @@ import pytest
 
 from gpuabstract.plugin.driver_api import Constant
 from gpuabstract.plugin.driver_api.bindings import IpcHandle
-from gpuabstract_hip import bindings, compiler
+from gpuabstract_hip import bindings
+from gpuabstract_hip.compiler import hiprtc
 
 COMMON_CONSTANTS = {
     "NOT_READY": "hipErrorNotReady",
@@ -71,13 +72,13 @@ def test_prototypes(major):
 
 
 def test_prototypes_of_hiprtc():
-    assert mismatches(prototypes("hiprtc", compiler.Hiprtc.table), header="hip/hiprtc.h") == []
+    assert mismatches(prototypes("hiprtc", hiprtc.Hiprtc.table), header="hip/hiprtc.h") == []
 
 
 def test_prototypes_of_comgr():
     lines = [
-        *prototypes("amd_comgr_", compiler.COMGR_FUNCTIONS),
-        *abi.struct("amd_comgr_action_info_t", compiler.ActionInfo),
+        *prototypes("amd_comgr_", hiprtc.COMGR_FUNCTIONS),
+        *abi.struct("amd_comgr_action_info_t", hiprtc.ActionInfo),
     ]
     assert mismatches(lines, header="amd_comgr/amd_comgr.h") == []
 

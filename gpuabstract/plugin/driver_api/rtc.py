@@ -75,6 +75,13 @@ class RuntimeCompiler(CudaCppCompiler):
 
     def _build(self, request: Request, flags: list[str], appendix: str, addresses: Sequence[str]) -> Build:
         source = self.prelude(request) + request.numbered_text() + appendix
+        binary, log, symbols = self.run(request, source, flags, self.output(request), addresses)
+        return Build(binary, log, self.kernels(binary), symbols)
+
+    def run(
+        self, request: Request, source: str, flags: list[str], output: str, addresses: Sequence[str] = ()
+    ) -> tuple[bytes, str, list[str]]:
+        """One run of the compiler. Gives the output, the log and the symbol of each address."""
         headers: dict[str, str | bytes] = {**dict(request.headers), **self.replaced_headers(request)}
         texts, names = _strings(headers.values()), _strings(headers)
         program = c_void_p()
@@ -89,10 +96,10 @@ class RuntimeCompiler(CudaCppCompiler):
             if status:
                 reason = log or str(self.api.error("CompileProgram", status))
                 raise CompileError(f"{request.filename} did not compile for {request.architecture}", reason)
-            binary = self._read(program, self.output(request))
+            binary = self._read(program, output)
             if not binary:
                 raise CompileError(f"the options {list(request.options)} leave no binary to load", log)
-            return Build(binary, log, self.kernels(binary), [self._symbol(program, a) for a in addresses])
+            return binary, log, [self._symbol(program, address) for address in addresses]
         finally:
             self.api.DestroyProgram(byref(program))
 

@@ -24,8 +24,9 @@ template <Scope scope> GPUABSTRACT_DEVICE_ void fence() {
 }
 
 template <Atomic operation, Scope scope, class T> GPUABSTRACT_DEVICE_ T atomic(T* address, T value) {
-#define GPUABSTRACT_AS_(name, builtin) \
-    if constexpr (operation == Atomic::name) return builtin(address, value, __ATOMIC_RELAXED, hip_scope<scope>);
+#define GPUABSTRACT_AS_(name, builtin)       \
+    if constexpr (operation == Atomic::name) \
+        return builtin(address, value, __ATOMIC_RELAXED, hip_scope<scope>);
     GPUABSTRACT_ON_ANY_MEMORY_ {
         GPUABSTRACT_AS_(add, __hip_atomic_fetch_add)
         GPUABSTRACT_AS_(minimum, __hip_atomic_fetch_min)

@@ -10,9 +10,10 @@ __device__ int printf(const char* format, ...);  // clang makes it a call to the
 __device__ size_t __ockl_dm_alloc(size_t size);
 __device__ void __ockl_dm_dealloc(size_t address);
 __device__ size_t __ockl_fprintf_stderr_begin();
-__device__ size_t __ockl_fprintf_append_string_n(size_t message, const char* text, size_t size, unsigned is_last);
-__device__ size_t __ockl_fprintf_append_args(size_t message, unsigned count, size_t, size_t, size_t, size_t, size_t,
-                                             size_t, size_t, unsigned is_last);
+__device__ size_t __ockl_fprintf_append_string_n(size_t message, const char* text, size_t size,
+                                                 unsigned is_last);
+__device__ size_t __ockl_fprintf_append_args(size_t message, unsigned count, size_t, size_t, size_t, size_t,
+                                             size_t, size_t, size_t, unsigned is_last);
 
 // Virtual tables name these.
 __device__ inline __attribute__((__used__)) void __cxa_pure_virtual() { __builtin_trap(); }
@@ -61,5 +62,6 @@ GPUABSTRACT_DEVICE_ void fail_assertion(const File& file, unsigned line, const C
 #ifdef NDEBUG
 #define assert(...) ((void)0)
 #else
-#define assert(...) ((__VA_ARGS__) ? (void)0 : ::gpuabstract::fail_assertion(__FILE__, __LINE__, #__VA_ARGS__))
+#define assert(...) \
+    ((__VA_ARGS__) ? (void)0 : ::gpuabstract::fail_assertion(__FILE__, __LINE__, #__VA_ARGS__))
 #endif

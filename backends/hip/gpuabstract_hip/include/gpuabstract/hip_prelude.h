@@ -6,7 +6,8 @@
 #define __device__ __attribute__((__device__))
 #define __global__ __attribute__((__global__))
 #define __shared__ __attribute__((__shared__))
-#define __constant__ __attribute__((__constant__))
+#define __constant__ \
+    __attribute__((__constant__, __used__))  // compiler/interface.py knows them by the second
 #define __managed__ __device__
 #define __grid_constant__
 #define __forceinline__ inline __attribute__((__always_inline__))
@@ -22,6 +23,7 @@
 #include "hip_libc.h"
 #include "hip_math.h"
 #include "hip_threads.h"
+#include "hip_turns.h"
 #include "hip_warps.h"
 
 // A file with a branch for each vendor takes NVIDIA's, as on the other backends, unless it was given AMD's

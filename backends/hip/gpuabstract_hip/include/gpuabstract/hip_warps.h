@@ -1,6 +1,7 @@
 // The primitives at which threads meet. A wavefront of 64 lanes holds two warps of 32, or one of 64.
 //
-// Each is a call of gpuabstract_meet, which is right when all who meet are running together.
+// Each is a call of gpuabstract_meet, which is right when all who meet are running together. Where they may
+// not be, compiler/waiting.py rewrites the kernel.
 #pragma once
 
 #include <gpuabstract/primitives.h>
@@ -11,7 +12,17 @@ namespace gpuabstract {
 
 using WaveMask = unsigned long long;
 
-enum class Meeting : unsigned { sync_lanes, read_lane, ballot, sync_block, count_in_block, sync_grid };
+enum class Meeting : unsigned {
+    sync_lanes,
+    read_lane,
+    ballot,
+    catch_up,
+    sync_block,
+    count_in_block,
+    sync_grid,
+    pause,
+    end
+};
 
 GPUABSTRACT_DEVICE_ unsigned wave_lane() {
     const unsigned low = __builtin_amdgcn_mbcnt_lo(~0u, 0);
@@ -57,7 +68,9 @@ GPUABSTRACT_DEVICE_ unsigned block_count(bool predicate) {
     return tally;
 }
 
-extern "C" GPUABSTRACT_DEVICE_ WaveMask gpuabstract_meet(Meeting kind, WaveMask mask, unsigned word, unsigned source) {
+// Merged calls would hide their kind.
+extern "C" __device__ inline __attribute__((__used__, __nomerge__)) WaveMask
+gpuabstract_meet(Meeting kind, WaveMask mask, unsigned word, unsigned source) {
     switch (kind) {
         case Meeting::read_lane: return permute(word, source);
         case Meeting::ballot: return warp_ballot(word) & mask;
@@ -65,13 +78,15 @@ extern "C" GPUABSTRACT_DEVICE_ WaveMask gpuabstract_meet(Meeting kind, WaveMask 
         case Meeting::sync_lanes: wave_barrier(); break;
         case Meeting::sync_block: block_barrier(); break;
         case Meeting::sync_grid: __ockl_grid_sync(); break;
+        default: break;
     }
     return 0;
 }
 
 template <class Word> GPUABSTRACT_DEVICE_ Word read_lane(LaneMask mask, Word word, unsigned source) {
     Word result = unsigned(gpuabstract_meet(Meeting::read_lane, mask, word, source));
-    if constexpr (sizeof(Word) == 8) result |= gpuabstract_meet(Meeting::read_lane, mask, word >> 32, source) << 32;
+    if constexpr (sizeof(Word) == 8)
+        result |= gpuabstract_meet(Meeting::read_lane, mask, word >> 32, source) << 32;
     return result;
 }
 
@@ -81,6 +96,9 @@ GPUABSTRACT_DEVICE_ LaneMask ballot(LaneMask mask, bool predicate) {
 
 GPUABSTRACT_DEVICE_ void sync_lanes(LaneMask mask) { gpuabstract_meet(Meeting::sync_lanes, mask, 0, 0); }
 GPUABSTRACT_DEVICE_ LaneMask active_lanes(unsigned) { return warp_ballot(true); }
+
+// For <hip/hip_runtime.h>: waits for the lanes that would be here too, if the warp had kept in step.
+GPUABSTRACT_DEVICE_ void catch_up() { gpuabstract_meet(Meeting::catch_up, 0, 0, 0); }
 
 GPUABSTRACT_DEVICE_ void sync_block(unsigned) { gpuabstract_meet(Meeting::sync_block, 0, 0, 0); }
 GPUABSTRACT_DEVICE_ void sync_grid(unsigned) { gpuabstract_meet(Meeting::sync_grid, 0, 0, 0); }

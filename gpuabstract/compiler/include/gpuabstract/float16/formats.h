@@ -15,7 +15,7 @@ struct Binary16 {
     static constexpr unsigned short infinity = 0x7c00;
     static constexpr unsigned bias_change = (127 - 15) << 23;
 
-#ifdef __AMDGCN__
+#ifdef GPUABSTRACT_WAVEFRONT_
     // One instruction each. Singling out NaNs also keeps a product from being fused with a later sum.
     static GPUABSTRACT_INLINE_ float widen(unsigned short bits) { return __builtin_bit_cast(_Float16, bits); }
     static GPUABSTRACT_INLINE_ unsigned short nearest(float x) {

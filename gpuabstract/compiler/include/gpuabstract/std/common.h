@@ -10,7 +10,7 @@
 #define GPUABSTRACT_CONSTEXPR_ GPUABSTRACT_INLINE_ constexpr
 
 // Some compilers want an execution space on a deduction guide, and the others want none.
-#if defined(__CUDACC_RTC__) || (defined(__HIP__) && __clang_major__ < 22)
+#if defined(__CUDACC_RTC__) || (GPUABSTRACT_HIP && __clang_major__ < 22)
 #define GPUABSTRACT_GUIDE_ __host__ __device__
 #else
 #define GPUABSTRACT_GUIDE_

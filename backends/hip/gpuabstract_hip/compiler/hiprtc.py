@@ -1,4 +1,4 @@
-"""Compiles with hiprtc."""
+"""Compiles with hiprtc: first to LLVM IR, which is given CUDA's meaning, and then to a code object."""
 
 import functools
 import re
@@ -6,15 +6,25 @@ from collections.abc import Sequence
 from ctypes import CDLL, POINTER, Structure, byref, c_char_p, c_size_t, c_uint64
 from pathlib import Path
 
-from gpuabstract.compiler import Build, Request
+from gpuabstract.compiler import Build, Image, Request
 from gpuabstract.compiler.interface import file_identity
 from gpuabstract.errors import CompileError, DeviceError
 from gpuabstract.plugin import Dispatcher, Failure, Function
 from gpuabstract.plugin.driver_api import RuntimeCompiler, out, rtc
-from gpuabstract_hip import code_objects
+from gpuabstract_hip.compiler.interface import ADDRESS, requested_kernels, settle_interface
+from gpuabstract_hip.compiler.ir import Module, symbol
+from gpuabstract_hip.compiler.semantics import check_assembly, convert_as_nvidia
+from gpuabstract_hip.compiler.waiting import schedule_waits
 from gpuabstract_hip.libraries import COMGR, HIPRTC
 
 _TRIPLE = "amdgcn-amd-amdhsa--"
+_NO_HEADER = "--hiprtc-no-builtin-header"
+# The first makes hiprtc stop before the code generator, and the second keeps clang from acting on that.
+_AS_TEXT = ("-fgpu-rdc", "-fno-gpu-rdc", "-S", "-fdiscard-value-names")
+_REFUSED = {
+    "-fgpu-rdc": "modules are not linked to each other",
+    "-mwavefrontsize64": "give warp_size=64 to compile",
+}
 
 
 class ActionInfo(Structure):
@@ -34,8 +44,8 @@ COMGR_FUNCTIONS = {
 class Hiprtc(RuntimeCompiler):
     backend = "hip"
     prefix = "hiprtc"
-    table = rtc.functions("Code")
-    headers = Path(__file__).with_name("include")
+    table = rtc.functions("Code", "Bitcode")
+    headers = Path(__file__).parents[1] / "include"
 
     def identity(self) -> str:
         return f"{file_identity(HIPRTC.find())} {file_identity(COMGR.find())}"
@@ -58,30 +68,65 @@ class Hiprtc(RuntimeCompiler):
                     "hiprtc ends the process over an -mllvm option that it does not know, so none is "
                     "accepted: build with `hipcc --genco` and load the result"
                 )
+            if option in _REFUSED:
+                raise CompileError(f"{option} is not accepted: {_REFUSED[option]}")
         return [
-            f"--offload-arch={request.architecture}",
-            *("--hiprtc-no-builtin-header", "-nogpuinc", "-nostdinc", "-fno-strict-aliasing"),
+            *_target(request),
+            *("-nogpuinc", "-nostdinc", "-fno-strict-aliasing", "-fno-threadsafe-statics"),
             f"-DGPUABSTRACT_WAVEFRONT_={max(self.warp_sizes(request.architecture))}",
             *request.flags(),
             *(f"-I{folder}" for folder in self.library_folders()),
+            # These follow the user's options, since the later steps depend on them.
+            *("-O3", "-Xclang", "-disable-llvm-passes", "-fno-strict-float-cast-overflow", *_AS_TEXT),
         ]
 
     def prelude(self, request: Request) -> str:
         return "#include <gpuabstract/hip_prelude.h>\n"
 
+    def replaced_headers(self, request: Request) -> dict[str, bytes]:
+        return {} if _can_leave_out_header() else {"hiprtc_runtime.h": b"\n"}
+
     def output(self, request: Request) -> str:
-        return "Code"
+        return "Bitcode"
 
     def kernels(self, binary: bytes) -> Sequence[str]:
-        return list(code_objects.read(binary).kernels)
+        return [symbol(kernel.name) for kernel in Module(binary.decode()).kernels()]
+
+    def compile_device_code(self, request: Request) -> Image:
+        image = super().compile_device_code(request)
+        module = Module(image.binary.decode())
+        check_assembly(module, request.filename)
+        settle_interface(module)
+        convert_as_nvidia(module)
+        from_ir = [*_target(request), "-x", "ir", "--target=amdgcn-amd-amdhsa", "-nogpulib"]
+        from_ir.append(f"-mcpu={request.architecture}")
+
+        def simplify(text: str) -> str:
+            return self.run(request, text, [*from_ir, "-O1", "-w", *_AS_TEXT], "Bitcode")[0].decode()
+
+        module, refused = schedule_waits(module, simplify)
+        binary, log, _ = self.run(request, str(module), from_ir, "Code")
+        kernels = tuple(k for k in image.kernels if all(k.symbol != refusal.symbol for refusal in refused))
+        return image._replace(
+            binary=binary, log=image.log + log, kernels=kernels, refused=(*image.refused, *refused)
+        )
 
     def _build(self, request: Request, flags: list[str], appendix: str, addresses: Sequence[str]) -> Build:
-        # hiprtc puts an & in front of an expression, in a place where clang will not choose among
-        # overloaded kernels. It also fails on one that is given twice.
-        names = [f"gpuabstract_kernel_{index}" for index in range(len(addresses))]
-        for name, address in zip(names, addresses, strict=True):
-            appendix += f"constexpr auto {name} = {address};\n"
-        return super()._build(request, flags, appendix, [f"*{name}" for name in names])
+        # hiprtc cannot look names up in text.
+        holders = (f"__device__ auto {ADDRESS}{n} = {address};\n" for n, address in enumerate(addresses))
+        build = super()._build(request, flags, appendix + "".join(holders), ())
+        return build._replace(requested=requested_kernels(Module(build.binary.decode())))
+
+
+def _target(request: Request) -> list[str]:
+    flags = [f"--offload-arch={request.architecture}", "-Wno-unused-command-line-argument"]
+    return [*flags, _NO_HEADER] if _can_leave_out_header() else flags
+
+
+@functools.cache
+def _can_leave_out_header() -> bool:
+    """The option came with ROCm 6.3. Other releases are given an empty header of the same name."""
+    return _NO_HEADER.encode() in HIPRTC.find().read_bytes()
 
 
 @functools.cache
