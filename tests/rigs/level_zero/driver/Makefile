@@ -2,7 +2,8 @@
 VPATH = $(SOURCE)
 CXXFLAGS = -std=c++20 -O0 -Wall -fPIC -fvisibility=hidden -isystem $(HEADERS) -idirafter $(RUNTIME)/include
 LINK = $(CXX) -shared -pthread -o $@ $^ -Wl,-z,nodelete,-Bsymbolic,-rpath,$(RUNTIME)/lib
-PARTS = devices.o events.o faults.o lists.o memory.o modules.o opencl.o pages.o queue.o rig.o spirv.o
+LOCKSTEP = lockstep_kernels.o lockstep_module.o lockstep_steps.o
+PARTS = devices.o events.o faults.o lists.o memory.o modules.o opencl.o pages.o queue.o rig.o spirv.o $(LOCKSTEP)
 
 all: driver.so old_driver.so monitor.so guarded_heap.so intel_cpu.so libraries
 
@@ -11,6 +12,8 @@ driver.so: profile.o $(PARTS)
 
 old_driver.so: old_profile.o $(PARTS)
 	$(LINK) $(RUNTIME)/lib/libOpenCL.so.1
+
+$(LOCKSTEP): CXXFLAGS += -O1
 
 old_profile.o: profile.cpp
 	$(CXX) $(CXXFLAGS) -DOLD_DRIVER -c -o $@ $<

@@ -4,7 +4,7 @@
 
 #include "faults.h"
 #include "memory.h"
-#include "opencl.h"
+#include "program.h"
 
 namespace {
 
@@ -16,7 +16,7 @@ struct Module : Object {
     Spirv spirv;
     std::string flags;
     std::shared_ptr<Device> device;
-    std::optional<Program> program;
+    std::unique_ptr<Program> program;
     std::map<std::string, std::shared_ptr<Allocation>> variables;
     int kernel_count = 0;
 };
@@ -53,6 +53,12 @@ void locate_variables(Module& module) {
     }
 }
 
+// PoCL gets a shuffle inside a branch wrong, and Intel's CPU runtime some loops with votes or barriers.
+std::unique_ptr<Program> build(const Spirv& spirv) {
+    if (getenv("RIG_ZE_ON_INTEL_CPU")) return build_on_intel_cpu(spirv);
+    return spirv.uses_sub_groups ? build_in_lockstep(spirv) : build_on_pocl(spirv);
+}
+
 void create_module(ze_context_handle_t context, ze_device_handle_t device, const ze_module_desc_t* desc,
                    ze_module_handle_t* out, ze_module_build_log_handle_t* log_out) {
     get<Context>(context);
@@ -68,7 +74,7 @@ void create_module(ze_context_handle_t context, ze_device_handle_t device, const
     require(profile.modern || !module->spirv.uses_doubles, "this device has no doubles");
     {
         Unlocked unlocked;
-        module->program.emplace(module->spirv);
+        module->program = build(module->spirv);
     }
     log->text = module->program->log.c_str();
     if (!module->program->built) throw Status{ZE_RESULT_ERROR_MODULE_BUILD_FAILURE};

@@ -1,4 +1,5 @@
-#include "opencl.h"
+// Builds and runs SPIR-V with PoCL, or with Intel's CPU runtime.
+#include "program.h"
 
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_icd.h>
@@ -17,8 +18,6 @@ bool succeeded(cl_int status, const char* what) {
     return status == CL_SUCCESS;
 }
 
-}  // namespace
-
 // Started for its first module, because loading it takes longer than many tests do.
 struct OpenCL {
     cl_device_id device;
@@ -33,8 +32,6 @@ struct OpenCL {
         context = own.clCreateContext(nullptr, 1, &device, nullptr, nullptr, nullptr);
     }
 };
-
-namespace {
 
 const OpenCL& pocl() {
     static const OpenCL started(clGetPlatformIDs);
@@ -67,9 +64,19 @@ cl_int set_argument(cl_kernel kernel, cl_uint index, const Argument& argument) {
     return clSetKernelArg(kernel, index, argument.bytes.size(), value);
 }
 
-}  // namespace
+class OpenCLProgram : public Program {
+public:
+    OpenCLProgram(const OpenCL& runtime, const Spirv& spirv);
+    ~OpenCLProgram();
+    size_t static_shared_bytes(const std::string& name) const override;
+    bool run(const Launch& launch) const override;
 
-Program::Program(const Spirv& spirv) : runtime(spirv.uses_sub_groups ? intel_cpu() : pocl()) {
+private:
+    const OpenCL& runtime;
+    cl_program program;
+};
+
+OpenCLProgram::OpenCLProgram(const OpenCL& runtime, const Spirv& spirv) : runtime(runtime) {
     DeviceThreads marked;
     auto [device, context] = runtime;
     program = clCreateProgramWithIL(context, spirv.words.data(), 4 * spirv.words.size(), nullptr);
@@ -87,11 +94,11 @@ Program::Program(const Spirv& spirv) : runtime(spirv.uses_sub_groups ? intel_cpu
     clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, size, log.data(), nullptr);
 }
 
-Program::~Program() {
+OpenCLProgram::~OpenCLProgram() {
     if (program) clReleaseProgram(program);
 }
 
-size_t Program::static_shared_bytes(const std::string& name) const {
+size_t OpenCLProgram::static_shared_bytes(const std::string& name) const {
     cl_ulong size = 0;
     auto kernel = create_kernel(program, name);
     clGetKernelWorkGroupInfo(kernel.get(), runtime.device, CL_KERNEL_LOCAL_MEM_SIZE, sizeof size, &size,
@@ -99,7 +106,7 @@ size_t Program::static_shared_bytes(const std::string& name) const {
     return size;
 }
 
-bool Program::run(const Launch& launch) const {
+bool OpenCLProgram::run(const Launch& launch) const {
     DeviceThreads marked;  // Intel's runtime starts its threads as it needs them
     auto [device, context] = runtime;
     auto kernel = create_kernel(program, launch.kernel);
@@ -113,4 +120,12 @@ bool Program::run(const Launch& launch) const {
     cl_int status = clEnqueueNDRangeKernel(queue.get(), kernel.get(), 3, nullptr, threads,
                                            launch.group_size.data(), 0, nullptr, nullptr);
     return succeeded(status, "launch a kernel") && succeeded(clFinish(queue.get()), "finish a kernel");
+}
+
+}  // namespace
+
+std::unique_ptr<Program> build_on_pocl(const Spirv& spirv) { return std::make_unique<OpenCLProgram>(pocl(), spirv); }
+
+std::unique_ptr<Program> build_on_intel_cpu(const Spirv& spirv) {
+    return std::make_unique<OpenCLProgram>(intel_cpu(), spirv);
 }

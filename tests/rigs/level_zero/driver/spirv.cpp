@@ -9,32 +9,7 @@ using namespace spv;
 
 namespace {
 
-using Words = std::vector<uint32_t>;
 constexpr size_t HEADER_WORDS = 5, VERSION_WORD = 1, BOUND_WORD = 3;
-
-struct Instruction {
-    Op op;
-    Words operands;
-
-    std::string text(size_t start) const {
-        auto* characters = reinterpret_cast<const char*>(&operands.at(start));
-        return std::string(characters, strnlen(characters, 4 * (operands.size() - start)));
-    }
-};
-using Instructions = std::vector<Instruction>;
-
-Instructions decode(const Words& words) {
-    // Intel's driver would end the process.
-    require(words.size() > HEADER_WORDS && words[0] == MagicNumber, "malformed SPIR-V reached the driver");
-    Instructions instructions;
-    for (auto at = words.begin() + HEADER_WORDS; at != words.end();) {
-        long length = *at >> WordCountShift;
-        require(length > 0 && length <= words.end() - at, "malformed SPIR-V reached the driver");
-        instructions.push_back({Op(*at & OpCodeMask), Words(at + 1, at + length)});
-        at += length;
-    }
-    return instructions;
-}
 
 struct Layout {
     size_t size, alignment;
@@ -156,6 +131,19 @@ private:
 
 }  // namespace
 
+Instructions decode(const Words& words) {
+    // Intel's driver would end the process.
+    require(words.size() > HEADER_WORDS && words[0] == MagicNumber, "malformed SPIR-V reached the driver");
+    Instructions instructions;
+    for (auto at = words.begin() + HEADER_WORDS; at != words.end();) {
+        long length = *at >> WordCountShift;
+        require(length > 0 && length <= words.end() - at, "malformed SPIR-V reached the driver");
+        instructions.push_back({Op(*at & OpCodeMask), Words(at + 1, at + length)});
+        at += length;
+    }
+    return instructions;
+}
+
 Spirv::Spirv(const uint8_t* binary, size_t size) : words(size / 4) {
     memcpy(words.data(), binary, 4 * words.size());
     Instructions instructions = decode(words);
@@ -168,7 +156,7 @@ Spirv::Spirv(const uint8_t* binary, size_t size) : words(size / 4) {
         declared.note(instruction);
         if (op == OpCapability && operands[0] == CapabilityFloat64) {
             uses_doubles = true;
-        } else if (op == OpExecutionMode && operands[1] == ExecutionModeSubgroupSize) {
+        } else if (op == OpCapability && operands[0] == CapabilitySubgroupDispatch) {
             uses_sub_groups = true;
         } else if (op == OpEntryPoint) {
             entry_points[operands[1]] = &kernels[instruction.text(2)];

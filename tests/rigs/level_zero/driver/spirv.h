@@ -2,9 +2,26 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 #include <map>
+#include <spirv/unified1/spirv.hpp>
 #include <string>
 #include <vector>
+
+using Words = std::vector<uint32_t>;
+
+struct Instruction {
+    spv::Op op;
+    Words operands;
+
+    std::string text(size_t start) const {
+        auto* characters = reinterpret_cast<const char*>(&operands.at(start));
+        return std::string(characters, strnlen(characters, 4 * (operands.size() - start)));
+    }
+};
+using Instructions = std::vector<Instruction>;
+
+Instructions decode(const Words& words);
 
 struct Parameter {
     enum Kind { VALUE, POINTER, LOCAL_MEMORY } kind;
