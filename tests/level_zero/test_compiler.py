@@ -51,10 +51,11 @@ def test_unusual_sources_pass_spirv_val():
         KERNEL(rare_call) { if (__builtin_expect(n, 0)) { rare(out); __builtin_unreachable(); } }
         KERNEL(other_call) { rare(out); }
         KERNEL(faults) { for (int i = 0; i < n; ++i) { assert(out[i]); if (out[i] > 9) __trap(); } }
+        KERNEL(empty_asm) { asm("" ::: "memory"); asm("" : "+r"(n)); asm("" : "+r"(n), "+r"(*out)); }
         __global__ void empty_struct(Nothing) {}
     """)
     assert_valid(binary)
-    assert len(spirv.read(binary).kernels) == 10
+    assert len(spirv.read(binary).kernels) == 11
 
 
 def test_a_source_with_no_kernel_gives_a_module_with_none(gpu_device):
@@ -106,38 +107,20 @@ def test_common_options_change_nothing_that_matters(option):
     assert_valid(compiled(KERNELS / "warp.cu", options=[option]))
 
 
-DOUBLING = "template <int n> __device__ void f(int* p) { if constexpr (n) f<n - 1>(p), f<n - 1>(p + *p); }"
-TWO_FUNCTIONS = "__device__ int a() { return 1; } __device__ int b() { return 2; }"
 # What is declared on line 1, what the kernel does on line 3, and the error with its line.
 REFUSED = {
-    "recursion": (
-        "__device__ int f(int n) { return n < 2 ? n : f(n - 1) + f(n - 2); }",
-        "*out = f(n);",
-        r"3: error: f\(int\) is recursive",
-    ),
-    "mutual recursion": (
-        "__device__ int g(int); __device__ int f(int n) { return n ? 2 * g(n - 1) : 1; } "
-        "__device__ int g(int n) { return f(n / 2) + 1; }",
-        "*out = f(n);",
-        r"[13]: error: [fg]\(int\) is recursive",
-    ),
-    "function pointer": (TWO_FUNCTIONS, "*out = (n ? a : b)();", "3: error: .* function pointers"),
-    "virtual function": (
-        "struct Shape { __device__ virtual int area(); };",
-        "*out = ((Shape*)out)->area();",
-        "3: error: virtual functions",
-    ),
     "undefined function": ("__device__ int f();", "*out = f();", r"3: error: f\(\) has no definition"),
     "undefined variable": ("extern __device__ int v;", "*out = v;", "3: error: v has no definition"),
-    "address in a variable": ("__device__ int v, *p = &v;", "*out = *p;", "3: error: p is .* an address"),
-    "heap": ("", "*out = *new int[n];", r"3:\d+: error: .* no heap"),
+    "address of itself": (
+        "__device__ void* p = &p;",
+        "*out = *(int*)p;",
+        "3: error: p is .* leads back to it",
+    ),
     "alloca": ("", "*out = ((int*)__builtin_alloca(n))[n];", "3: error: the length .* must be a constant"),
     "huge array": ("", "int a[1 << 20]; a[n] = 1; *out = a[*out];", "2: error: .* 4194304 bytes"),
     "assembly": ("", 'asm("exit;");', "3: error: inline assembly"),
-    "atomic builtin": ("", "__atomic_fetch_add(out, 1, 0);", "3: error: the compiler's atomic builtins"),
-    "other builtin": ("", "*out = __builtin_add_overflow(n, n, out);", "3: error: .*sadd.with.overflow"),
-    "computed format": ("", "printf((char*)out);", "3: error: the format .* string literal"),
-    "computed string": ("", 'printf("%s", out);', "3: error: .* %s must be a string literal"),
+    "other builtin": ("", "*out = __builtin_readcyclecounter();", "3: error: .*readcyclecounter"),
+    "computed format": ("", "printf((char*)out, n);", "3: error: a format .* string literal"),
     "missing argument": ("", 'printf("%d %u", n);', "3: error: printf's %u"),
     "wrong argument": ("", 'printf("%f", n);', "3: error: printf's %f"),
     "deep type": (
@@ -145,7 +128,6 @@ REFUSED = {
         "volatile S<900> s; *out = ((volatile int*)&s)[n];",
         "2: error: a type is nested too deeply",
     ),
-    "endless inlining": (DOUBLING, "f<40>(out);", "2: error: with every call inlined .* the limit"),
 }
 
 
@@ -153,6 +135,18 @@ REFUSED = {
 def test_a_refusal_has_the_reason_and_the_line(declared, body, error):
     with pytest.raises(gpu.CompileError, match=f"<source>:{error}"):
         compiled(f"{declared}\n__global__ void k(int n, int* out) {{\n{body}\n}}")
+
+
+def test_a_refusal_spoils_only_its_kernel(gpu_device):
+    module = gpu_device.compile("""
+        __device__ double absent(double);
+        __global__ void bad(float* x) { *x = absent(*x); }
+        __global__ void good(float* x) { *x = 1; }
+    """)
+    module.kernel("good")
+    with pytest.raises(gpu.CompileError, match=r"<source>:3: error: absent\(double\) has no definition"):
+        module.kernel("bad")
+    assert not spirv.read(Image.from_bytes(module.image).binary).needs_float64
 
 
 def test_a_refusal_in_a_header_names_the_header(tmp_path):

@@ -82,7 +82,13 @@ def test_intels_driver_builds_them_all(source, run_python, product):
         for source in (pathlib.Path(sys.argv[1]), *sys.argv[2:]):
             print(gpu.device().compile(source).log)
     """
-    sources = [KERNELS / "algorithms.cu", source, PRINTING, "// no kernels"]
+    sources = [
+        KERNELS / "algorithms.cu",
+        (KERNELS / "transformed.cu").read_text(),
+        source,
+        PRINTING,
+        "// no kernels",
+    ]
     result = run_python("-c", script, *sources, intel=product)
     assert "error" not in result.stdout + result.stderr
 

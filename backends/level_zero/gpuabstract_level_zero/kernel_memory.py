@@ -6,13 +6,14 @@ from ctypes import c_uint32, memset, sizeof
 from gpuabstract.errors import DeviceFaultError
 from gpuabstract_level_zero.memory import Allocator
 
-HEAP_BYTES = 8 << 20  # as in include/level_zero/heap.h, which keeps its records after them
-_HEAP_RECORDS = HEAP_BYTES // 8
+HEAP_BYTES = 8 << 20  # as in include/level_zero/support/heap.h, which keeps its records after them
+_HEAP_RECORDS = 128 << 10
 _FAULTS = {
     1: "a kernel called __trap",
     2: "an assertion failed in a kernel",
     3: "a kernel's calls were nested too deeply for its stack",
     4: "a kernel called a pointer that is not to a function of its module",
+    5: "printf was given a width or a precision over 40 for a number, at run time",
 }
 
 

@@ -1,16 +1,18 @@
 """Compiles CUDA C++ to SPIR-V with clang, opt and the translator."""
 
+import functools
 import shutil
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from gpuabstract.compiler import Build, CudaCppCompiler, Image, Request, compile_with_signatures
+from gpuabstract.compiler import Build, CudaCppCompiler, Image, Refusal, Request, compile_with_signatures
 from gpuabstract.compiler.interface import file_identity
 from gpuabstract.compiler.llvm import ADVICE, check_version, execute, find_clang
 from gpuabstract.errors import CompileError, InvalidImageError, NotConfiguredError
 from gpuabstract_level_zero import spirv
-from gpuabstract_level_zero.compiler.inlining import OPT_ARGUMENTS, prepare_inlining
+from gpuabstract_level_zero.compiler.arithmetic import define_arithmetic
+from gpuabstract_level_zero.compiler.inlining import opt_arguments, prepare_inlining
 from gpuabstract_level_zero.compiler.interface import ADDRESS, settle_interface
 from gpuabstract_level_zero.translator import HEADERS, Program, translate
 
@@ -18,8 +20,10 @@ _LANGUAGE = [
     *("-x", "hip", "--offload=spirv64", "--cuda-device-only", "-nogpulib", "-nogpuinc", "-nostdinc"),
     *("-std=c++17", "-fdeclspec", "-fno-exceptions", "-fno-rtti", "-fno-strict-aliasing", "-ffp-contract=on"),
     *("-fuse-cuid=none", "-fno-crash-diagnostics", "-fno-color-diagnostics"),
-    *("-include", str(HEADERS / "level_zero" / "prelude.h")),
+    *("-fno-strict-float-cast-overflow", "-fcheck-new", "-fno-sized-deallocation", "-fno-aligned-allocation"),
 ]
+_PRELUDE = ["-include", str(HEADERS / "level_zero" / "prelude.h")]
+_SUPPORT = HEADERS / "level_zero" / "support" / "support.cu"
 # These follow the user's options, since the later steps depend on them. -O0 would forbid inlining.
 _OUTPUT = [
     *("-O1", "-g0", "-Xclang", "-debug-info-kind=line-tables-only", "-fdebug-compilation-dir=."),
@@ -44,16 +48,20 @@ class ClangCompiler(CudaCppCompiler):
         check_version(clang)
         front_end = _FrontEnd(clang, request, self.library_folders())
         image = compile_with_signatures("level_zero", request, front_end.build)
-        prepare_inlining(front_end.program)
-        inlined = execute(opt, OPT_ARGUMENTS, str(front_end.program))
-        if inlined.returncode:
-            raise CompileError(f"{opt} failed on {request.filename}", inlined.stderr.decode(errors="replace"))
-        binary = translate(Program(inlined.stdout.decode()), front_end.launch_bounds)
+        define_arithmetic(front_end.program)
+        program = _inlined(opt, front_end.program, request.filename)
+        binary, refused = translate(program, front_end.launch_bounds, lambda: _support(clang, opt))
         try:
             spirv.read(binary)
         except InvalidImageError as error:
             raise CompileError(f"{request.filename} gave SPIR-V that cannot be loaded", str(error)) from None
-        return image._replace(binary=binary)
+        refusals = [
+            Refusal(kernel.name, kernel.symbol, error.args[0], error.log)
+            for kernel in image.kernels
+            if (error := refused.get(kernel.symbol))
+        ]
+        kernels = tuple(kernel for kernel in image.kernels if kernel.symbol not in refused)
+        return image._replace(binary=binary, kernels=kernels, refused=(*image.refused, *refusals))
 
 
 class _FrontEnd:
@@ -78,13 +86,30 @@ class _FrontEnd:
             source = Path(folder, "source.cu")
             source.write_text(self._request.numbered_text() + ending, encoding="utf-8", errors="replace")
             flags = [*self._folders, self._request.write_headers(Path(folder)), *self._request.flags()]
-            result = execute(self._clang, [*_LANGUAGE, *flags, *_OUTPUT, str(source)])
+            result = execute(self._clang, [*_LANGUAGE, *_PRELUDE, *flags, *_OUTPUT, str(source)])
         log = result.stderr.decode(errors="replace")
         if result.returncode or not result.stdout:
             raise CompileError(f"{self._request.filename} did not compile", log)
         self.program = Program(result.stdout.decode())
         symbols, requested, self.launch_bounds = settle_interface(self.program)
         return Build(b"", log, symbols, requested)
+
+
+def _inlined(opt: Path, program: Program, filename: str) -> Program:
+    prepare_inlining(program)
+    text = str(program)
+    result = execute(opt, opt_arguments(text), text)
+    if result.returncode:
+        raise CompileError(f"{opt} failed on {filename}", result.stderr.decode(errors="replace"))
+    return Program(result.stdout.decode())
+
+
+@functools.cache
+def _support(clang: Path, opt: Path) -> Program:
+    result = execute(clang, [*_LANGUAGE, *_OUTPUT, str(_SUPPORT)])
+    if result.returncode:
+        raise CompileError(f"{_SUPPORT} did not compile", result.stderr.decode(errors="replace"))
+    return _inlined(opt, Program(result.stdout.decode()), str(_SUPPORT))
 
 
 def _toolchain() -> tuple[Path, Path]:

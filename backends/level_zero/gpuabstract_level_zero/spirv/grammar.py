@@ -18,8 +18,8 @@ EXPORT, IMPORT = 0, 1
 PHYSICAL_64, OPENCL_MEMORY, KERNEL_MODEL = 2, 2, 6
 LOCAL_SIZE, SUBGROUP_SIZE = 17, 35
 
-# A source language, a memory access and a group operation
-OPENCL_CPP, ALIGNED, REDUCE = 4, 2, 0
+# A source language, a memory access, a group operation and a function control
+OPENCL_CPP, ALIGNED, REDUCE, INLINE = 4, 2, 0, 1
 
 
 def numbered(text: str) -> dict[str, int]:

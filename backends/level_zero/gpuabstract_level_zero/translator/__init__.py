@@ -1,7 +1,7 @@
-"""Translates LLVM's text form of fully inlined kernels to SPIR-V.
+"""Translates LLVM's text form of kernels to SPIR-V.
 
 LLVM's own SPIR-V back end crashes on, or mistranslates, everyday C++ (narrowing casts, bit fields, tables
-of pointers), and cannot say which source line it stumbled on. With every call inlined, little of LLVM is
+of pointers), and cannot say which source line it stumbled on. With calls inlined, little of LLVM is
 left to translate. Memory has no types here: a variable is a flat array, and every pointer is one to bytes
 until it is used.
 """

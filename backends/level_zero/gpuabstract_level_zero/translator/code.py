@@ -1,8 +1,10 @@
-"""The state of one kernel's translation, and the steps that many instructions share."""
+"""The state of one function's translation, and the steps that many instructions share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
 
-from gpuabstract_level_zero.spirv import grammar
+from gpuabstract_level_zero.spirv import SHARED_ARGUMENT, grammar
 from gpuabstract_level_zero.translator import layout
 from gpuabstract_level_zero.translator.layout import Type
 from gpuabstract_level_zero.translator.syntax import Instruction, Operand, UntranslatableError
@@ -13,8 +15,22 @@ from gpuabstract_level_zero.translator.writer import Section, Writer
 Translation = Callable[["Code", Instruction], int | None]
 
 
+class Translated(NamedTuple):
+    """A function of the module."""
+
+    id: int
+    built_ins: set[int]
+    uses_warps: bool
+
+
 class Code:
-    def __init__(self, writer: Writer, variables: Variables, translations: dict[str, Translation]) -> None:
+    def __init__(
+        self,
+        writer: Writer,
+        variables: Variables,
+        translation: Translation,
+        support: Callable[[str], Translated | None],
+    ) -> None:
         self.writer = writer
         self.variables = variables
         self.locals = Section()  # the variables
@@ -23,21 +39,65 @@ class Code:
         self.label = 0  # of the block that they go into
         self.values: dict[str, int] = {}  # by LLVM's name
         self.definitions: dict[str, Instruction] = {}
+        self.hidden: dict[str, int] = {}  # the hidden arguments that are used, by name
         self.built_ins: set[int] = set()
         self.uses_warps = False
-        self._translations = translations
+        self.prints_in_pieces: bool | None = None
+        self.support = support  # finds a function of include/level_zero/support/
+        self._translation = translation
         self._typed: dict[
             tuple[int, int], int
         ] = {}  # what a pointer to bytes was cast from, by id and target
 
     def translate(self, instruction: Instruction) -> int:
-        if instruction.opcode not in self._translations:
-            raise UntranslatableError(f"this needs LLVM's {instruction.opcode}, which is not supported")
-        result = self._translations[instruction.opcode](self, instruction) or 0
+        result = self._translation(self, instruction) or 0
         if instruction.result:
             self.values[instruction.result] = result
-            self.definitions[instruction.result] = instruction
         return result
+
+    def compute(
+        self, opcode: str, kind: Type, *operands: Operand, words: str = "", callee: str = ""
+    ) -> Operand:
+        """Translates an instruction that the source lacks."""
+        made = Instruction(opcode, "", kind, list(operands), words.split(), callee=callee)
+        return self.operand(made.result_type, self.translate(made))
+
+    def operand(self, kind: Type, value: int) -> Operand:
+        self.values[f"% id {value}"] = value
+        return Operand(kind, f"% id {value}")
+
+    def hidden_argument(self, name: str) -> int:
+        if name not in self.hidden:
+            self.hidden[name] = self.writer.new_id()
+        return self.hidden[name]
+
+    def start_block(self, label: int) -> None:
+        self.out.add("Label", label)
+        self.label = label
+
+    @contextmanager
+    def only_if(self, condition: int) -> Iterator[None]:
+        inside, after = self.writer.new_id(), self.writer.new_id()
+        self.out.add("BranchConditional", condition, inside, after)
+        self.start_block(inside)
+        yield
+        self.out.add("Branch", after)
+        self.start_block(after)
+
+    def repeat(self, kind: Type, first: int, body: Callable[[int], tuple[int, int]]) -> int:
+        """`body` takes a value, and returns the next one and whether to go on. Returns the last."""
+        head, after, value = (self.writer.new_id() for _ in range(3))
+        outside, before, self.out = self.out, self.label, Section()
+        self.label = head
+        following, again = body(value)
+        outside.add("Branch", head)
+        outside.add("Label", head)
+        outside.add("Phi", self.writer.type(kind), value, first, before, following, self.label)
+        outside += self.out
+        self.out = outside
+        self.out.add("BranchConditional", again, head, after)
+        self.start_block(after)
+        return following
 
     def emit(self, name: str, kind: Type | int, *operands: int) -> int:
         result = self.writer.new_id()
@@ -58,8 +118,10 @@ class Code:
                 result = self.translate(expression)
             case str(name):
                 result = self._address(name, operand.type)
+            case list(members) if len(members) == len(operand.type.members()):
+                result = self.emit("CompositeConstruct", operand.type, *map(self.value, members))
             case _:
-                raise UntranslatableError("the compiler's vector and complex types are not supported")
+                raise UntranslatableError("the compiler's vector types are not supported")
         self.out = out
         return result
 
@@ -139,14 +201,18 @@ class Code:
         self.out.add("Store", self.typed(pointer, space, kind), value, grammar.ALIGNED | volatile, alignment)
 
     def _address(self, name: str, kind: Type) -> int:
+        program = self.variables.program
+        if name[1:] == SHARED_ARGUMENT:
+            return self.hidden_argument(SHARED_ARGUMENT)
+        if name[1:] not in program.globals:
+            return self.function_address(name, kind)
         variable = self.variables.find(name[1:])
-        start = self.values[name] = self.untyped(variable.id, kind.space, variable.type)
-        # Addresses are known only once the module is loaded. Threads may race here, since all write the same.
-        for offset, address in variable.addresses:
-            place = self.advanced(start, kind.space, layout.BYTE, self.writer.constant(layout.LONG, offset))
-            alignment = 1 if offset % address.type.size else address.type.size
-            self.store(place, kind.space, self.writer.type(address.type), self.value(address), alignment)
-        return start
+        self.values[name] = self.untyped(variable.id, kind.space, variable.type)
+        return self.values[name]
+
+    def function_address(self, name: str, kind: Type) -> int:
+        number = self.variables.program.function_addresses[name[1:]]
+        return self.emit("ConvertUToPtr", kind, self.writer.constant(layout.LONG, number))
 
 
 def whole_integer(kind: Type) -> Type:

@@ -31,6 +31,18 @@ class Type(NamedTuple):
             return units.pop()
         return integer(8 * min(self.alignment, 8))
 
+    @property
+    def is_composite(self) -> bool:
+        """Whether SPIR-V holds such a value as a struct."""
+        return self.kind in ("array", "struct") or self.bits > 64
+
+    def members(self) -> list[tuple[int, "Type"]]:
+        """Of a composite, with their offsets. An integer has its low 64 bits, and the rest."""
+        if self.kind == "integer":
+            return [(0, LONG), (8, integer(self.bits - 64))]
+        count = len(self.parts) if self.kind == "struct" else self.size // (self.parts[0].size or 1)
+        return list(map(self.member, range(count)))
+
     def member(self, index: int) -> tuple[int, "Type"]:
         """The offset and type of a part."""
         if self.kind == "struct":

@@ -1,10 +1,16 @@
 """Translates the instructions that reserve, address, read and write memory."""
 
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
 from gpuabstract_level_zero.spirv import grammar
-from gpuabstract_level_zero.translator import layout
+from gpuabstract_level_zero.translator import atomics, layout
 from gpuabstract_level_zero.translator.code import Code, Translation, whole_integer
+from gpuabstract_level_zero.translator.composites import members
 from gpuabstract_level_zero.translator.layout import BYTE, LONG
 from gpuabstract_level_zero.translator.syntax import Instruction, Operand, UntranslatableError
+from gpuabstract_level_zero.translator.waits import UNCACHED
 
 MAX_LOCAL_BYTES = 1 << 19  # CUDA's limit for a whole thread
 VARIABLE_LENGTH = "the length of a local array must be a constant"
@@ -47,13 +53,47 @@ def _change_space(code: Code, instruction: Instruction) -> int:
     (source,), kind = instruction.operands, instruction.type
     if source.value == 0:
         return code.writer.constant(kind, 0)
+    if isinstance(source.value, str) and source.value[1:] in code.variables.program.functions:
+        return code.function_address(source.value, kind)
     value = code.generic(source)
     return value if kind.space == layout.GENERIC else code.emit("GenericCastToPtr", kind, value)
 
 
+def _access(code: Code, instruction: Instruction) -> int | None:
+    """SPIR-V's Volatile leaves a load to the L1 cache, and its atomics fail on some GPUs' host memory."""
+    access = _load if instruction.opcode == "load" else _store
+    if not instruction.is_watched:
+        return access(code, instruction)
+    is_uncached = UNCACHED in instruction.words and atomics.scope(instruction) < atomics.BLOCK
+    with atomics.ordered(code, instruction):
+        if is_uncached and access is _load:
+            atomics.fence(code, atomics.scope(instruction), atomics.ACQUIRE | atomics.GLOBAL_MEMORY)
+        result = access(
+            code,
+            replace(
+                instruction, operands=[*instruction.operands[:-1], code.uncast(instruction.operands[-1])]
+            ),
+        )
+        if is_uncached and access is _store:
+            atomics.fence(code, atomics.scope(instruction), atomics.RELEASE | atomics.GLOBAL_MEMORY)
+    return result
+
+
+def _of_members(code: Code, access: Instruction, kind: layout.Type) -> Iterator[Instruction]:
+    """The same access to each member of a composite, with its address as the only operand."""
+    pointer = access.operands[-1]
+    for offset, member in kind.members():
+        address = code.compute("getelementptr", BYTE, pointer, Operand(LONG, offset))
+        yield replace(access, type=member, operands=[address], alignment=math.gcd(access.alignment, offset))
+
+
 def _load(code: Code, instruction: Instruction) -> int:
-    (source,), kind, volatile = instruction.operands, instruction.type, "volatile" in instruction.words
+    (source,), kind, volatile = instruction.operands, instruction.type, instruction.is_watched
     space, result = source.type.space, code.writer.type(kind)
+    if kind.is_composite:
+        return code.emit(
+            "CompositeConstruct", kind, *(_load(code, part) for part in _of_members(code, instruction, kind))
+        )
     if kind.is_whole:
         return code.load(code.value(source), space, result, instruction.alignment, volatile)
     whole = whole_integer(kind)
@@ -66,8 +106,14 @@ def _load(code: Code, instruction: Instruction) -> int:
 
 
 def _store(code: Code, instruction: Instruction) -> None:
-    (source, target), volatile = instruction.operands, "volatile" in instruction.words
+    (source, target), volatile = instruction.operands, instruction.is_watched
     space, kind = target.type.space, code.writer.type(source.type)
+    if source.type.is_composite:
+        for part, member in zip(
+            _of_members(code, instruction, source.type), members(code, source), strict=True
+        ):
+            _store(code, replace(part, operands=[member, *part.operands]))
+        return
     if source.type.is_whole:
         code.store(code.value(target), space, kind, code.value(source), instruction.alignment, volatile)
         return
@@ -94,6 +140,6 @@ TRANSLATIONS: dict[str, Translation] = {
     "alloca": _allocate,
     "getelementptr": _address,
     "addrspacecast": _change_space,
-    "load": _load,
-    "store": _store,
+    "load": _access,
+    "store": _access,
 }

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from gpuabstract.compiler.interface import INCLUDE
@@ -9,6 +10,7 @@ from gpuabstract.compiler.interface import INCLUDE
 HEADERS = Path(__file__).parents[1] / "include"
 _LIBRARIES = (f"{INCLUDE}/", f"{HEADERS}/")
 
+_FIRST_ADDRESS = 1 << 24
 NAME = r'(?:[-\w$.]+|"[^"]*")'  # after "@" or "%"
 _FUNCTION = re.compile(
     rf"^define (?P<prefix>[^@\n]*)@(?P<name>{NAME})(?P<suffix>.*) \{{\n(?P<body>(?:.*\n)*?)\}}\n",
@@ -42,6 +44,12 @@ class Program:
     def __str__(self) -> str:
         variables = [f"@{name} = {definition}\n" for name, definition in self.globals.items()]
         return "".join([self.rest, *variables, *map(str, self.functions.values())])
+
+    @cached_property
+    def function_addresses(self) -> dict[str, int]:
+        """Numbers stand in for them. They are even, since an odd pointer to a member means a virtual one."""
+        names = [*self.functions, *re.findall(f"^declare [^@]*@({NAME})", self.rest, re.MULTILINE)]
+        return {name: _FIRST_ADDRESS + 8 * index for index, name in enumerate(names)}
 
     def place(self, *lines: str) -> str:
         """The user's "file:line" for the first of these instructions or suffixes that has one."""

@@ -2,7 +2,8 @@
 
 import re
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
@@ -11,12 +12,14 @@ from gpuabstract_level_zero.translator.layout import Type
 from gpuabstract_level_zero.translator.program import NAME, Program, unquote
 
 T = TypeVar("T")
+INDIRECT = "*"  # the callee of a call through a pointer, which is then the last operand
 
 _TOKEN = re.compile(r'[%@c]?"[^"]*"|[%@!#]?[-+\w$.]+|<\{|\}>|\S')
 _REALS = {"half": 16, "float": 32, "double": 64}
 _TYPE_START = re.compile(r"(i\d+|void|ptr|half|b?float|double|\w*fp\d+)$|[%[{<]")
 _ZEROS = {"null", "false", "zeroinitializer", "undef", "poison"}
 _HAVE_ARGUMENTS = ("addrspace", "dereferenceable", "inrange", "nofpclass", "range")
+_CALL_SPACE = re.compile(r"call [^%@]*?(?<!ptr )addrspace\((\d+)\)")
 _CLOSING = {"[": "]", "{": "}", "<{": "}>", "<": ">"}
 _CASTS = {
     *("trunc", "zext", "sext", "fptrunc", "fpext", "fptoui", "fptosi", "uitofp", "sitofp"),
@@ -32,7 +35,22 @@ _VALUE_START = re.compile(
 
 
 class UntranslatableError(Exception):
-    """Its message says what cannot be done, and the catcher adds where."""
+    """Its message says what cannot be done."""
+
+    line = ""  # of LLVM, which knows the place in the source
+
+
+class AssemblyError(UntranslatableError):
+    pass
+
+
+@contextmanager
+def blaming(line: str) -> Iterator[None]:
+    try:
+        yield
+    except UntranslatableError as error:
+        error.line = error.line or line
+        raise
 
 
 class Operand(NamedTuple):
@@ -44,7 +62,7 @@ class Operand(NamedTuple):
     by_value: Type | None = None  # what a pointer that is a parameter stands for
 
 
-@dataclass
+@dataclass(eq=False, slots=True)
 class Instruction:
     opcode: str
     result: str = ""
@@ -54,6 +72,27 @@ class Instruction:
     labels: list[str] = field(default_factory=list)
     callee: str = ""
     alignment: int = 1
+    line: str = ""
+
+    @property
+    def result_type(self) -> Type:
+        match self.opcode:
+            case "alloca":
+                return layout.pointer(layout.PRIVATE)
+            case "getelementptr":
+                return self.operands[0].type
+            case "icmp" | "fcmp":
+                return layout.BOOL
+        return self.type
+
+    @property
+    def is_watched(self) -> bool:
+        """Whether this is a load or a store that other threads may race with."""
+        return self.opcode in ("load", "store") and ("volatile" in self.words or "atomic" in self.words)
+
+    def names(self) -> list[str]:
+        """Of the local values that it uses."""
+        return [name for _, name, _, _ in self.operands if isinstance(name, str) and name[0] == "%"]
 
 
 class Variable(NamedTuple):
@@ -68,23 +107,31 @@ class Reader:
         self._definitions = dict(re.findall(f"^(%{NAME}) = type (.*)", program.rest, re.MULTILINE))
         self._types = {"void": layout.VOID} | {name: layout.real(bits) for name, bits in _REALS.items()}
         self._tokens: list[str] = []  # those left, the next one last
+        self.scope = ""  # is added to the names of values and blocks
 
     def instruction(self, line: str) -> Instruction:
-        self._start(line)
+        self._start(line.partition(", !")[0])
         result = ""
         if self._tokens[-2] == "=":
-            result = self._take()
+            result = self._take() + self.scope
             self._take()
         if self._tokens[-1] in ("tail", "notail", "musttail"):
             self._take()
-        made = Instruction(self._take(), result)
-        if made.opcode in ("atomicrmw", "cmpxchg", "fence") or self._tokens[-1] == "atomic":
-            raise UntranslatableError(
-                "the compiler's atomic builtins are not supported: use CUDA's functions"
-            )
-        self._read_instruction(made)
+        made = Instruction(self._take(), result, line=line)
+        try:
+            self._read_instruction(made)
+        except UntranslatableError as error:
+            error.line = line
+            raise
         made.alignment = self._alignment()
+        if made.opcode in ("atomicrmw", "cmpxchg", "fence") or "atomic" in made.words:
+            made.words += self._tokens  # the scope and the ordering
         return made
+
+    def result(self, prefix: str) -> Type:
+        self._start(prefix)
+        self._words()
+        return self._type()
 
     def parameters(self, suffix: str) -> list[Operand]:
         self._start(suffix)
@@ -104,7 +151,7 @@ class Reader:
             case "br":
                 while self._tokens[-1] and not self._tokens[-1].startswith("!"):
                     if self._skip("label"):
-                        made.labels.append(self._take())
+                        made.labels.append(self._take() + self.scope)
                     elif not self._skip(","):
                         made.operands.append(self._operand())
             case "phi":
@@ -112,10 +159,26 @@ class Reader:
                 while self._skip("["):
                     made.operands.append(Operand(made.type, self._value(made.type)))
                     self._expect(",")
-                    made.labels.append(self._take())
+                    made.labels.append(self._take() + self.scope)
                     self._expect("]")
                     self._skip(",")
-            case "call":
+            case "ret" if self._tokens[-1] != "void":
+                made.operands = [self._operand()]
+            case "extractvalue" | "insertvalue":
+                made.operands = [self._operand()]
+                self._read_more_operands(made)
+                made.type = made.operands[0].type
+                while self._skip(","):
+                    made.words.append(self._take())
+                    if made.opcode == "extractvalue":
+                        made.type = made.type.member(int(made.words[-1]))[1]
+            case "atomicrmw" | "cmpxchg":
+                made.words, made.operands = self._words(), [self._operand()]
+                self._read_more_operands(made)
+                made.type = made.operands[1].type
+                if made.opcode == "cmpxchg":
+                    made.type = layout.struct([made.type, layout.BOOL], packed=False)
+            case "call" | "callbr":
                 self._read_call(made)
             case "alloca" | "load" | "getelementptr":
                 made.words = self._words()
@@ -135,12 +198,39 @@ class Reader:
     def _read_call(self, made: Instruction) -> None:
         made.words, made.type = self._words(), self._type()
         self._group()  # the parameters of a variadic function
-        made.callee = self._take()
-        if made.callee == "asm":
-            raise UntranslatableError("inline assembly is not supported: put it under #if GPUABSTRACT_CUDA")
-        if made.callee.startswith("@"):
-            self._expect("(")
-            made.operands = self._list(self._operand, ")")
+        if self._skip("asm"):
+            self._read_assembly(made)
+            return
+        space = layout.pointer(int(found[1]) if (found := _CALL_SPACE.search(made.line)) else layout.PRIVATE)
+        target = pointer = Operand(space, self._value(space))
+        while isinstance(target.value, Instruction) and target.value.opcode == "addrspacecast":
+            target = target.value.operands[0]
+        self._expect("(")
+        made.operands = self._list(self._operand, ")")
+        if isinstance(target.value, str) and target.value.startswith("@"):
+            made.callee = target.value
+        else:
+            made.callee = INDIRECT
+            made.operands.append(pointer)
+
+    def _read_assembly(self, made: Instruction) -> None:
+        """An empty statement only holds the optimiser back. Its outputs are the inputs tied to them."""
+        while not (text := self._take()).startswith('"'):
+            pass
+        if unquote(text).strip():
+            raise AssemblyError("inline assembly is not supported: put it under #if GPUABSTRACT_CUDA")
+        self._expect(",")
+        constraints = self._take().strip('"').split(",")
+        self._expect("(")
+        passed = [constraint for constraint in constraints if not re.match(r"~|=[^*]|$", constraint)]
+        tied = dict(zip(passed, self._list(self._operand, ")"), strict=True))
+        outputs = [
+            tied.get(str(n), Operand(kind, 0)) for n, kind in enumerate(made.type.parts or [made.type])
+        ]
+        if not made.result:
+            made.opcode, made.words = "fence", ['"singlethread"']
+        else:
+            made.opcode, made.operands = "bundle" if made.type.parts else "freeze", outputs
 
     def _read_more_operands(self, made: Instruction) -> None:
         while self._tokens[-1] == "," and _TYPE_START.match(self._tokens[-2]):
@@ -163,7 +253,7 @@ class Reader:
     def _value(self, kind: Type) -> "str | int | bytes | list[Operand] | Instruction":
         token = self._take()
         if token[0] in "%@":
-            return token
+            return token + self.scope if token[0] == "%" else token
         if token in _ZEROS or token == "true":
             return int(token == "true")
         if token in _CLOSING:

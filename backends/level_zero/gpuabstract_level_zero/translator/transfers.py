@@ -1,8 +1,7 @@
 """Translates memcpy, memmove and memset."""
 
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 
 from gpuabstract_level_zero.spirv import grammar
 from gpuabstract_level_zero.translator import layout
@@ -26,10 +25,13 @@ def _move(code: Code, call: Instruction) -> None:
     count, byte = code.resized(size, LONG, signed=False), code.writer.type(BYTE)
     last = code.emit("ISub", LONG, count, code.writer.constant(LONG, 1))
     upwards = code.emit("ULessThan", BOOL, *(code.emit("ConvertPtrToU", LONG, end) for end in (to, origin)))
-    with _loop(code, count) as step:
+
+    def move_byte(step: int) -> None:
         index = code.emit("Select", LONG, upwards, step, code.emit("ISub", LONG, last, step))
         value = code.load(code.advanced(origin, layout.GENERIC, BYTE, index), layout.GENERIC, byte, 1)
         code.store(code.advanced(to, layout.GENERIC, BYTE, index), layout.GENERIC, byte, value, 1)
+
+    _count_to(code, count, move_byte)
 
 
 def _fill(code: Code, call: Instruction) -> None:
@@ -45,24 +47,22 @@ def _fill(code: Code, call: Instruction) -> None:
     else:
         unit, count = BYTE, code.resized(size, LONG, signed=False)
     value = code.emit("IMul", unit, code.resized(byte, unit, signed=False), writer.constant(unit, 0x01010101))
-    with _loop(code, count) as index:
-        code.store(code.advanced(start, space, unit, index), space, writer.type(unit), value, unit.size)
+    kind = writer.type(unit)
+    _count_to(
+        code, count, lambda n: code.store(code.advanced(start, space, unit, n), space, kind, value, unit.size)
+    )
 
 
-@contextmanager
-def _loop(code: Code, count: int) -> Iterator[int]:
-    """Repeats what is written inside it, and gives the id of the counter."""
-    writer, before = code.writer, code.label
-    head, body, code.label, following = (writer.new_id() for _ in range(4))
-    code.out.add("Branch", head)
-    code.out.add("Label", head)
-    index = code.emit("Phi", LONG, writer.constant(LONG, 0), before, following, body)
-    code.out.add("BranchConditional", code.emit("ULessThan", BOOL, index, count), body, code.label)
-    code.out.add("Label", body)
-    yield index
-    code.out.add("IAdd", writer.type(LONG), following, index, writer.constant(LONG, 1))
-    code.out.add("Branch", head)
-    code.out.add("Label", code.label)
+def _count_to(code: Code, count: int, body: Callable[[int], None]) -> None:
+    zero, one = code.writer.constant(LONG, 0), code.writer.constant(LONG, 1)
+
+    def step(index: int) -> tuple[int, int]:
+        body(index)
+        following = code.emit("IAdd", LONG, index, one)
+        return following, code.emit("ULessThan", BOOL, following, count)
+
+    with code.only_if(code.emit("INotEqual", BOOL, count, zero)):
+        code.repeat(LONG, zero, step)
 
 
 TRANSFERS: dict[str, Translation] = {"memcpy": _copy, "memmove": _move, "memset": _fill}

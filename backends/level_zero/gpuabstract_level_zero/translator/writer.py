@@ -40,6 +40,7 @@ class Writer:
         self.entry_points, self.modes, self.strings, self.names = (Section() for _ in range(4))
         self.decorations, self.declarations, self.functions = (Section() for _ in range(3))
         self._declared: dict[tuple[str, tuple[int, ...]], int] = {}
+        self._built_ins: dict[str, int] = {}
         self._last_id = 0
         self.opencl = self.new_id()
 
@@ -66,8 +67,8 @@ class Writer:
                 return self.declare("TypeBool")
             case "integer" if kind.bits <= 64:
                 return self.declare("TypeInt", 8 * kind.size, 0)
-            case "integer":
-                raise UntranslatableError("an integer, or a run of packed bit fields, has more than 64 bits")
+            case "integer" if kind.bits > 128:
+                raise UntranslatableError("an integer, or a run of packed bit fields, has more than 128 bits")
             case "real":
                 if kind.bits != 32:
                     self.capabilities.add(f"Float{kind.bits}")
@@ -76,9 +77,7 @@ class Writer:
                 return self.pointer(kind.space, self.type(layout.BYTE))
             case "void":
                 return self.declare("TypeVoid")
-        raise UntranslatableError(
-            "the compiler's vector, complex and member function types are not supported"
-        )
+        return self.declare("TypeStruct", *(self.type(member) for _, member in kind.members()))
 
     def pointer(self, space: int, target: int) -> int:
         if space not in STORAGE:
@@ -93,6 +92,9 @@ class Writer:
     def constant(self, kind: Type, bits: int) -> int:
         if kind.kind not in ("integer", "real"):
             return self.declare("ConstantNull", self.type(kind))
+        if kind.is_composite:
+            halves = [self.constant(half, bits >> 8 * offset) for offset, half in kind.members()]
+            return self.declare("ConstantComposite", self.type(kind), *halves)
         if kind.bits == 1:
             return self.declare("ConstantTrue" if bits else "ConstantFalse", self.type(kind))
         high, low = divmod(bits % (1 << kind.bits), 1 << 32)
@@ -116,6 +118,14 @@ class Writer:
         pointer, result = self.declare("TypePointer", storage, kind), self.new_id()
         self.declarations.add("Variable", pointer, result, storage, *initial)
         return result
+
+    def built_in(self, name: str, kind: int) -> int:
+        if name not in self._built_ins:
+            variable = self._built_ins[name] = self.variable(grammar.INPUT, kind)
+            self.decorate(variable, grammar.BUILT_IN, grammar.BUILT_INS[name])
+            self.decorate(variable, grammar.CONSTANT)
+            self.decorate(variable, grammar.LINKAGE, f"__spirv_BuiltIn{name}", grammar.IMPORT)
+        return self._built_ins[name]
 
     def to_bytes(self) -> bytes:
         words = Section([grammar.MAGIC, VERSION, 0, self._last_id + 1, 0])

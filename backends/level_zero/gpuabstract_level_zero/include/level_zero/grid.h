@@ -4,9 +4,13 @@
 #include "atomics.h"
 
 extern "C" __device__ __attribute__((const)) __attribute__((address_space(1))) unsigned* gpuabstract_grid();
+// Unlike other atomics, these do not make a loop give way to the rest of its block.
 template <class T> __device__ T __spirv_AtomicLoad(T* address, int scope, int semantics);
+template <class T> __device__ T __spirv_AtomicIAdd(T* address, int scope, int semantics, T value);
 
 namespace gpuabstract {
+
+constexpr int device_scope_ = 1;
 
 GPUABSTRACT_DEVICE_ bool is_cooperative() { return gpuabstract_grid(); }
 

@@ -21,6 +21,14 @@
 #define __align__(bytes) __attribute__((__aligned__(bytes)))
 #define __launch_bounds__(threads...) __attribute__((__annotate__("gpuabstract.launch_bound", threads)))
 
+// clang refuses __int128 for SPIR-V. Where it ignores the alignment, as in a cast, that does no harm.
+#pragma clang diagnostic ignored "-Wignored-attributes"
+#define __int128 _BitInt(128) __attribute__((__aligned__(16)))
+typedef __int128 gpuabstract_int128;
+typedef unsigned __int128 gpuabstract_uint128;
+#define __int128_t gpuabstract_int128
+#define __uint128_t gpuabstract_uint128
+
 // With no lines of their own, these functions count as part of the line that calls them.
 #pragma clang attribute push(__attribute__((nodebug)), apply_to = hasType(functionType))
 
@@ -30,16 +38,10 @@
 
 #include "atomics.h"
 #include "grid.h"
+#include "heap.h"
 #include "math_library.h"
 #include "threads.h"
 #include "warps.h"
-
-__device__ void* malloc(size_t) __attribute__((unavailable("Level Zero kernels have no heap")));
-__device__ void free(void*) __attribute__((unavailable("Level Zero kernels have no heap")));
-__device__ void* operator new(size_t) __attribute__((unavailable("Level Zero kernels have no heap")));
-__device__ void* operator new[](size_t) __attribute__((unavailable("Level Zero kernels have no heap")));
-GPUABSTRACT_DEVICE_ void* operator new(size_t, void* place) noexcept { return place; }
-GPUABSTRACT_DEVICE_ void* operator new[](size_t, void* place) noexcept { return place; }
 
 GPUABSTRACT_DEVICE_ void* memcpy(void* to, const void* from, size_t size) {
     return __builtin_memcpy(to, from, size);
@@ -59,11 +61,6 @@ extern "C" __device__ void gpuabstract_fault(unsigned cause);
 GPUABSTRACT_DEVICE_ void gpuabstract::trap() { gpuabstract_fault(1); }
 
 #pragma clang attribute pop
-
-#define __builtin_trap __trap
-#define __builtin_isnan isnan
-#define __builtin_isinf isinf
-#define __builtin_isfinite isfinite
 
 #ifdef NDEBUG
 #define assert(condition...) ((void)0)

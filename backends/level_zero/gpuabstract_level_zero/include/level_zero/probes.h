@@ -3,8 +3,6 @@
 #pragma once
 #include <gpuabstract/signature.h>
 
-#pragma clang diagnostic ignored "-Wignored-attributes"
-
 namespace gpuabstract {
 template <class... T_> __host__ __device__ Codes<Parameter_<T_>::code_...> describe_(__global__ void (*)(T_...));
 }

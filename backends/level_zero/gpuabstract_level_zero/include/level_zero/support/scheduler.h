@@ -1,0 +1,69 @@
+// Decides whose wait is over, in a kernel that translator/machine.py has made a state machine. All threads come
+// here together, whatever they wait for. Both functions return whether another round is needed.
+#pragma once
+
+enum class Wait : unsigned { nothing, mask, catch_up, barrier, others, ended };
+
+struct Thread {
+    Wait wait;
+    unsigned site;  // where it goes on; a lower one is earlier in the source
+    unsigned mask;
+    unsigned word;    // what it sends, and then what it gets
+    unsigned source;  // the lane that it reads, or `vote`
+};
+
+constexpr unsigned vote = 32;
+
+// Whether all that the mask names, and that have not ended, wait with the same mask. Their sites may differ.
+static __device__ bool is_complete(const Thread& thread) {
+    const bool waits = thread.wait == Wait::mask;
+    unsigned missing = thread.mask & ballot(thread.wait != Wait::ended);
+    for (unsigned left = ballot(waits); left;) {
+        const bool is_alike = waits & (thread.mask == read_first(thread.mask, left));
+        const unsigned alike = ballot(is_alike);
+        missing &= is_alike ? ~alike : every_lane;
+        left &= ~alike;
+    }
+    return waits & !missing;
+}
+
+static __device__ bool is_hindmost(const Thread& thread, unsigned lanes) {
+    unsigned least = 0;
+    for (unsigned left = lanes; left; left &= ballot(thread.site < least)) least = read_first(thread.site, left);
+    return (lanes >> lane() & 1) & (thread.site == least);
+}
+
+extern "C" __device__ bool gpuabstract_meet_in_warp(Thread* thread) {
+    bool goes = is_complete(*thread);
+    if (!ballot(goes | (thread->wait == Wait::nothing))) {
+        unsigned stuck = ballot(thread->wait == Wait::catch_up);
+        // A mask that names a lane which will never come counts for the lanes that did.
+        if (!stuck && !ballot(thread->wait == Wait::others)) stuck = ballot(thread->wait == Wait::mask);
+        if (!stuck) return false;
+        goes = is_hindmost(*thread, stuck);
+    }
+    const unsigned sent = goes ? thread->word : 0;
+    const unsigned votes = ballot(sent) & thread->mask;
+    const unsigned read = gpuabstract_shuffle(every_lane, sent, thread->source % vote);
+    if (goes) {
+        thread->word = thread->source == vote ? votes : read;
+        thread->wait = Wait::nothing;
+    }
+    return true;
+}
+
+// One sum counts the true predicates, the threads at a barrier, and the warps in which any thread gives way.
+extern "C" __device__ bool gpuabstract_meet_in_block(Thread* thread) {
+    constexpr unsigned at_barrier = 1 << 11, giving_way = 1 << 22;
+    const bool waits = thread->wait == Wait::barrier, gives_way = thread->wait == Wait::others;
+    const bool tells = (ballot(gives_way) != 0) & (lane() == 0);
+    const unsigned sum = gpuabstract_count_in_block(waits * (at_barrier + thread->word) + tells * giving_way);
+    if (gives_way | (waits & (sum < giving_way))) {
+        thread->word = sum % at_barrier;
+        thread->wait = Wait::nothing;
+    }
+    return sum;
+}
+
+// Returns its argument, in a way that no optimiser can follow or copy.
+extern "C" __device__ unsigned gpuabstract_obscure(unsigned word) { return gpuabstract_shuffle(every_lane, word, lane()); }
