@@ -25,7 +25,12 @@ def test_static_variables_are_found_and_not_folded(each_device, library):
 
 @pytest.mark.parametrize(
     ("name", "expected"),
-    [("heap", [4, 3] * 50), ("one_dynamic_memory", [2] * 100), ("hidden_from_the_optimiser", range(100))],
+    [
+        ("long_shifts", [min(n, 32) + max(64 - n, 0) + (-256 >> n) for n in range(100)]),
+        ("heap", [4, 3] * 50),
+        ("one_dynamic_memory", [2] * 100),
+        ("hidden_from_the_optimiser", range(100)),
+    ],
 )
 def test_kernel(each_device, library, name, expected):
     with each_device.stream() as stream:

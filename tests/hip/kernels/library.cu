@@ -34,6 +34,10 @@ extern "C" __global__ void hidden_from_the_optimiser(int* out) {
     out[threadIdx.x] = value;
 }
 
+extern "C" __global__ void long_shifts(int* out) {
+    out[threadIdx.x] = __popc((1u << threadIdx.x) - 1) + __popcll(~0ull >> threadIdx.x) + (-256 >> threadIdx.x);
+}
+
 #if defined(__HIPCC__) || defined(__HIP_PLATFORM_AMD__) || defined(__HIP_DEVICE_COMPILE__) || !defined(__CUDACC__)
 #error a file with a branch for each vendor would take AMD's
 #endif

@@ -13,7 +13,7 @@ from gpuabstract.plugin import Dispatcher, Failure, Function
 from gpuabstract.plugin.driver_api import RuntimeCompiler, out, rtc
 from gpuabstract_hip.compiler.interface import ADDRESS, requested_kernels, settle_interface
 from gpuabstract_hip.compiler.ir import Module, symbol
-from gpuabstract_hip.compiler.semantics import check_assembly, convert_as_nvidia
+from gpuabstract_hip.compiler.semantics import check_assembly, convert_as_nvidia, shift_as_nvidia
 from gpuabstract_hip.compiler.waiting import schedule_waits
 from gpuabstract_hip.libraries import COMGR, HIPRTC
 
@@ -61,7 +61,7 @@ class Hiprtc(RuntimeCompiler):
         _check_architecture(request.architecture)
         for option in request.options:
             # hiprtc would take it without that check.
-            if "--offload-arch" in option or "--gpu-architecture" in option:
+            if "--offload-arch" in option:
                 raise CompileError(f"give the architecture to gpuabstract.compile, not as {option!r}")
             if "-mllvm" in option:
                 raise CompileError(
@@ -98,6 +98,7 @@ class Hiprtc(RuntimeCompiler):
         check_assembly(module, request.filename)
         settle_interface(module)
         convert_as_nvidia(module)
+        shift_as_nvidia(module)
         from_ir = [*_target(request), "-x", "ir", "--target=amdgcn-amd-amdhsa", "-nogpulib"]
         from_ir.append(f"-mcpu={request.architecture}")
 

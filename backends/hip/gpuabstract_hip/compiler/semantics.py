@@ -1,4 +1,4 @@
-"""Gives CUDA's meaning to casts and to inline assembly, where AMD's target has another."""
+"""Gives CUDA's meaning to casts, shifts and inline assembly, where AMD's target has another."""
 
 import re
 
@@ -8,6 +8,7 @@ from gpuabstract_hip.compiler.ir import Function, Module, symbol
 
 _CAST = re.compile(r"@llvm\.(fpto[su]i)\.sat\.i(8|16|32|64)\.f(16|32|64)\(")
 _REALS = {"16": "half", "32": "float", "64": "double"}
+_SHIFT = re.compile(r"= (shl|lshr|ashr)(?: n[su]w)* i(32|64) ([^\s,]+), (%[\w.]+)")
 _ASSEMBLY = re.compile(r'( asm (?:\w+ )*"([^"]*)", )"([^"]*)"')
 _AMD_ASSEMBLY = re.compile(
     r"(\\0[9A]|\s)*;|.*(\b|\\0[9A])(v|s|ds|global|flat|buffer|tbuffer|scratch|image)_\w+([\s\\]|$)"
@@ -33,12 +34,39 @@ def convert_as_nvidia(module: Module) -> None:
             f"  %nan = fcmp uno {real} %x, 0.0\n"
             f"  %wide = select i1 %nan, i{width} {of_nan}, i{width} %limited\n"
             f"  %result = {'trunc' if int(bits) < width else 'bitcast'} i{width} %wide to i{bits}\n"
-            f"  ret i{bits} %result\n"
         )
-        name = f"gpuabstract.{operation}.{bits}.{real_bits}"
-        module.functions[name] = Function(name, f"internal i{bits} ", f"({real} %x) alwaysinline", body)
+        _define(module, f"gpuabstract.{operation}.{bits}.{real_bits}", f"i{bits}", f"{real} %x", body)
         if f"declare {intrinsic})" not in module.rest:
             module.rest += f"declare {intrinsic})\n"
+
+
+def shift_as_nvidia(module: Module) -> None:
+    """A shift by the width or more leaves no bits, as masks such as (1u << n) - 1 need. AMD's would wrap."""
+    shifts = set()
+
+    def replace(shift: re.Match[str]) -> str:
+        operation, bits, value, count = shift.groups()
+        shifts.add((operation, bits))
+        return f"= call i{bits} @gpuabstract.{operation}.{bits}(i{bits} {value}, i{bits} {count})"
+
+    for function in module.functions.values():
+        if not function.name.startswith("__oc"):  # AMD's library
+            function.body = _SHIFT.sub(replace, function.body)
+    for operation, bits in sorted(shifts):
+        kind = f"i{bits}"
+        body = (
+            f"  %low = and {kind} %count, {-1 if bits == '32' else 0xFFFFFFFF}\n"
+            f"  %fits = icmp ult {kind} %low, {bits}\n"
+            f"  %near = {operation} {kind} %x, %low\n"
+            f"  %far = ashr {kind} {'%x' if operation == 'ashr' else 0}, {int(bits) - 1}\n"
+            f"  %result = select i1 %fits, {kind} %near, {kind} %far\n"
+        )
+        _define(module, f"gpuabstract.{operation}.{bits}", kind, f"{kind} %x, {kind} %count", body)
+
+
+def _define(module: Module, name: str, kind: str, parameters: str, body: str) -> None:
+    body += f"  ret {kind} %result\n"
+    module.functions[name] = Function(name, f"internal {kind} ", f"({parameters}) alwaysinline", body)
 
 
 def check_assembly(module: Module, filename: str) -> None:

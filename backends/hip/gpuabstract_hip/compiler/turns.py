@@ -17,6 +17,7 @@ TAKE_TURN = "gpuabstract_take_turn"
 _NOTE = {"kind": "i32", "mask": "i64", "word": "i32", "source": "i32", "place": "i32"}
 # These speak of the loops and scopes that the function had.
 _STALE = re.compile(r"@llvm\.(lifetime|experimental\.noalias|dbg)\.")
+_SLOT = re.compile(r"ptr addrspace\(5\) (%(?:saved|chosen)\.v[\d.]+)$")
 _STALE_METADATA = re.compile(r", !(llvm\.loop|alias\.scope|noalias|llvm\.access\.group) !\d+")
 
 
@@ -30,6 +31,7 @@ def take_turns(module: ir.Module, kernel: ir.Function, spins: Container[str]) ->
     _replace_phis(module, original, slots)
     blocks, places, kinds = _cut_at_meetings(original)
     _save_values(module, blocks, slots)
+    _share_slots(blocks, places, slots)
 
     places = [first, *places]
     cases = " ".join(f"i32 {number}, label {label}" for number, label in enumerate(places))
@@ -126,3 +128,46 @@ def _save_values(module: ir.Module, blocks: ir.Blocks, slots: dict[str, str]) ->
             if (name := ir.result(line)) in kinds:
                 new.append(f"store {kinds[name]} {name}, ptr addrspace(5) %saved.{name[1:]}")
         blocks[label] = new
+
+
+def _share_slots(blocks: ir.Blocks, places: list[str], slots: dict[str, str]) -> None:
+    """Whatever crosses the top of the loop has a register throughout it. So values cross in as few slots as
+    serve: one can hold any that are never needed at the same place."""
+    labels = list(blocks)
+    leading_to = {place: labels[labels.index(place) - 1] for place in places}
+    sources: dict[str, list[str]] = {label: [] for label in blocks}
+    readers: dict[str, set[str]] = {}
+    writers: dict[str, set[str]] = {}
+    for label, lines in blocks.items():
+        sources[label] += [leading_to[label]] if label in leading_to else []
+        for target in set(ir.operands(lines[-1])) & blocks.keys():
+            sources[target].append(label)
+        for found in filter(None, map(_SLOT.search, lines)):
+            written = writers.setdefault(found[1], set())
+            if found.string.startswith("store "):
+                written.add(label)
+            elif label not in written:
+                readers.setdefault(found[1], set()).add(label)
+
+    def places_that_need(slot: str) -> set[str]:
+        live = ir.reach(readers[slot], lambda label: set(sources[label]) - writers[slot])
+        return live & leading_to.keys()
+
+    taken: dict[str, set[str]] = {}  # by shared slot, the places at which it is in use
+    for number, slot in enumerate(readers):
+        kind, needed = slots[slot], places_that_need(slot)
+        free = (other for other, used in taken.items() if slots[other] == kind and not used & needed)
+        shared = next(free, f"%shared.{number}")
+        slots[shared] = kind
+        taken.setdefault(shared, set()).update(needed)
+        for place in sorted(needed):
+            name = f"{place}.{number}"
+            blocks[leading_to[place]][-1:-1] = _move(f"{name}.out", kind, slot, shared)
+            blocks[place][:0] = _move(f"{name}.in", kind, shared, slot)
+
+
+def _move(name: str, kind: str, source: str, target: str) -> list[str]:
+    return [
+        f"{name} = load {kind}, ptr addrspace(5) {source}",
+        f"store {kind} {name}, ptr addrspace(5) {target}",
+    ]
