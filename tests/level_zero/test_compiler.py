@@ -89,7 +89,7 @@ def test_what_only_a_gpu_would_notice():
 
     basic, warp = text("basic.cu"), text("warp.cu")
     assert warp.count(b"SubgroupSize 32") == warp.count(b"OpEntryPoint") > 0
-    assert b"SubgroupSize" not in basic  # so the driver may choose
+    assert basic.count(b"SubgroupSize") == 1  # the kernel that spins; for the others the driver may choose
     assert b"OpBitcast %_ptr_Generic" not in basic  # each access knows its memory, and needs no test for it
 
 
@@ -118,7 +118,7 @@ REFUSED = {
     ),
     "alloca": ("", "*out = ((int*)__builtin_alloca(n))[n];", "3: error: the length .* must be a constant"),
     "huge array": ("", "int a[1 << 20]; a[n] = 1; *out = a[*out];", "2: error: .* 4194304 bytes"),
-    "assembly": ("", 'asm("exit;");', "3: error: inline assembly"),
+    "assembly": ("", 'asm("exit;");', "3: error: inline PTX"),
     "other builtin": ("", "*out = __builtin_readcyclecounter();", "3: error: .*readcyclecounter"),
     "computed format": ("", "printf((char*)out, n);", "3: error: a format .* string literal"),
     "missing argument": ("", 'printf("%d %u", n);', "3: error: printf's %u"),

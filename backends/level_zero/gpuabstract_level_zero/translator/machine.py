@@ -71,7 +71,7 @@ class Machine:
             name: self._offset(self._thread, number(4 * n), self._start) for n, name in enumerate(_FIELDS)
         }
         self._stack = Operand(_PRIVATE, "% stack")
-        self._stack_bytes = 0
+        self._stack_bytes, self._stack_alignment = 0, _FRAME_ALIGNMENT
 
     def build(self) -> Routine:
         (_, kernel), *callees = self._graph.routines.items()
@@ -84,7 +84,7 @@ class Machine:
         if callees:
             self._stack_bytes += RECURSION_BYTES * self._graph.is_recursive()
             memory = layout.array(layout.LONG, self._stack_bytes // 8)
-            self._start.insert(0, Instruction("alloca", "% stack", memory, alignment=_FRAME_ALIGNMENT))
+            self._start.insert(0, Instruction("alloca", "% stack", memory, alignment=self._stack_alignment))
             for check in checks:
                 check.operands[1] = number(self._stack_bytes)
         self._start += self._setting(dict.fromkeys(_FIELDS, number(0)) | {"site": number(1)})
@@ -189,9 +189,14 @@ class Machine:
         def reserve(key: object, length: int, alignment: int, block: Block, result: str = "") -> Operand:
             nonlocal size
             if key not in offsets:
-                size += length + -(size + length) % min(alignment, _FRAME_ALIGNMENT)
+                size += length + max(alignment - _FRAME_ALIGNMENT, 0)
+                size += -size % min(alignment, _FRAME_ALIGNMENT)
                 offsets[key] = size
             place = self._compute("sub", WORD, [self._load(top, block), number(offsets[key])], block)
+            if alignment > _FRAME_ALIGNMENT:
+                place = self._compute("add", WORD, [place, number(alignment - 1)], block)
+                place = self._compute("and", WORD, [place, number(-alignment)], block)
+                self._stack_alignment = max(self._stack_alignment, alignment)
             return self._offset(self._stack, place, block, result)
 
         def locate(slot: Slot, block: Block) -> Operand:

@@ -60,6 +60,7 @@ struct Module {
     std::map<uint32_t, Instruction> definitions;  // of constants and variables
     std::map<uint32_t, Instructions> functions;
     std::map<std::string, uint32_t> kernels;
+    std::map<uint32_t, size_t> alignments;
     std::map<uint32_t, spv::BuiltIn> built_ins;
     std::map<uint32_t, std::shared_ptr<char>> variables;  // in global and constant memory
 };

@@ -21,6 +21,8 @@ using Block = std::span<const Instruction>;  // from its label to its terminator
 
 constexpr size_t THREADS = 4;  // one for each group of a cooperative launch
 
+size_t round_up(size_t size, size_t unit) { return (size + unit - 1) / unit * unit; }
+
 Words targets(Block block) {
     auto& [op, words] = block.back();
     return op == OpBranch ? words : op == OpBranchConditional ? Words{words[1], words[2]} : Words{};
@@ -79,9 +81,10 @@ struct Kernel {
 
     Value fresh(uint32_t type) { return {std::exchange(registers, registers + module.scalars(type).size()), type}; }
 
-    size_t reserve(Value pointer, std::vector<Memory>& places, size_t& used) {
-        places.push_back({pointer.first, used});
-        used += (module.types.at(module.types.at(pointer.type).parts[0]).size + 15) / 16 * 16;
+    size_t reserve(uint32_t id, Value pointer, std::vector<Memory>& places, size_t& used) {
+        const size_t alignment = module.alignments.count(id) ? module.alignments.at(id) : 8;
+        places.push_back({pointer.first, round_up(used, alignment)});
+        used = places.back().offset + module.types.at(module.types.at(pointer.type).parts[0]).size;
         return places.back().offset;
     }
 
@@ -90,9 +93,9 @@ struct Kernel {
         auto& [op, words] = module.definitions.at(id);
         const Value made = globals[id] = fresh(words[0]);
         if (module.built_ins.count(id)) {
-            built_ins[module.built_ins.at(id)] = reserve(made, locals, private_bytes);
+            built_ins[module.built_ins.at(id)] = reserve(id, made, locals, private_bytes);
         } else if (op == OpVariable && words[2] == StorageClassWorkgroup) {
-            reserve(made, shared, shared_bytes);
+            reserve(id, made, shared, shared_bytes);
         } else {
             std::string bytes(module.types.at(made.type).size, 0);
             module.write(id, bytes.data());
@@ -159,7 +162,7 @@ struct Kernel {
     void add(const Instruction& instruction, const std::function<Value(uint32_t)>& value, Value result) {
         auto& [op, words] = instruction;
         if (op == OpVariable) {
-            reserve(result, locals, private_bytes);
+            reserve(words[1], result, locals, private_bytes);
         } else if (op == OpFunctionCall) {
             std::vector<Value> arguments;
             for (size_t i = 3; i < words.size(); i++) arguments.push_back(value(words[i]));
@@ -197,7 +200,7 @@ struct Kernel {
 class Core {
 public:
     Core(const Kernel& kernel, const Launch& launch) : kernel(kernel), launch(launch), warps((threads + 31) / 32) {
-        size_t shared_bytes = kernel.shared_bytes, own_bytes = kernel.private_bytes;
+        size_t shared_bytes = round_up(kernel.shared_bytes, 64), own_bytes = round_up(kernel.private_bytes, 64);
         std::vector<Memory> in_shared = kernel.shared, in_own = kernel.locals;
         std::vector<std::pair<size_t, Bits>> constants = kernel.constants;
         for (size_t i = 0; auto& [kind, bytes] : launch.arguments) {
@@ -206,7 +209,7 @@ public:
                 in_shared.push_back({holder, std::exchange(shared_bytes, shared_bytes + bytes.size())});
             } else if (kind == Parameter::VALUE && kernel.module.types.at(type).op == OpTypePointer) {
                 structs.push_back({own_bytes, &bytes});
-                in_own.push_back({holder, std::exchange(own_bytes, own_bytes + (bytes.size() + 15) / 16 * 16)});
+                in_own.push_back({holder, std::exchange(own_bytes, own_bytes + round_up(bytes.size(), 64))});
             } else {
                 memcpy(&constants.emplace_back(holder, 0).second, bytes.data(), bytes.size());
             }

@@ -59,6 +59,8 @@ Module::Module(const Words& words) {
             kernels[instruction.text(2)] = operands[1];
         } else if (op == OpDecorate && operands[1] == DecorationBuiltIn) {
             built_ins[operands[0]] = BuiltIn(operands[2]);
+        } else if (op == OpDecorate && operands[1] == DecorationAlignment) {
+            alignments[operands[0]] = operands[2];
         } else if (op == OpDecorate && operands[1] == DecorationCPacked) {
             packed.insert(operands[0]);
         } else if (op >= OpTypeVoid && op <= OpTypeFunction) {
