@@ -107,6 +107,18 @@ def test_integers_of_128_bits(module, gpu_stream):
         assert [int.from_bytes(item, "little") for item in row] == [number % 2**128 for number in expected]
 
 
+def test_cooperative_launches_that_overlap_have_a_barrier_each(module, gpu_device):
+    kernel, streams = module.kernel("count_with_the_grid"), {3: gpu_device.stream(), 4: gpu_device.stream()}
+    seen = {blocks: stream.zeros(blocks, np.int32) for blocks, stream in streams.items()}
+    for launch in (kernel.launch_cooperative, kernel.launch, kernel.launch_cooperative):
+        for blocks, stream in streams.items():
+            launch(stream, blocks, 40, stream.zeros(1, np.int32), seen[blocks])
+    gpu_device.synchronize()
+    for blocks, stream in streams.items():
+        assert stream.to_host(seen[blocks]).tolist() == [2 * 40 * blocks * sum(range(21))] * blocks
+        stream.close()
+
+
 FAULTS = {
     "called __trap": ("", "if (t % 2) __trap(); out[t] = __syncthreads_count(true);", [32, 0] * 32),
     "nested too deeply": (

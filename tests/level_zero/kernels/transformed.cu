@@ -145,3 +145,13 @@ extern "C" __global__ void wide(const unsigned __int128* in, unsigned __int128* 
     };
     for (int i = 0; i < 11; i++) out[11 * t + i] = results[i];
 }
+
+extern "C" __global__ void count_with_the_grid(int* count, int* seen) {
+    for (const long long start = clock64(); clock64() - start < 10000;) __nanosleep(100);
+    for (int round = 0; round < 20 && gpuabstract::is_cooperative(); round++) {
+        atomicAdd(count, 1);
+        gpuabstract::sync_grid(0);
+        if (t == 0) seen[blockIdx.x] += *count;
+        gpuabstract::sync_grid(0);
+    }
+}

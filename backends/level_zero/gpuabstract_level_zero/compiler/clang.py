@@ -21,6 +21,7 @@ _LANGUAGE = [
     *("-std=c++17", "-fdeclspec", "-fno-exceptions", "-fno-rtti", "-fno-strict-aliasing", "-ffp-contract=on"),
     *("-fuse-cuid=none", "-fno-crash-diagnostics", "-fno-color-diagnostics"),
     *("-fno-strict-float-cast-overflow", "-fcheck-new", "-fno-sized-deallocation", "-fno-aligned-allocation"),
+    *("-Wno-register", "-Wno-c++11-narrowing", "-Wno-reserved-user-defined-literal"),  # nvcc accepts these
 ]
 _PRELUDE = ["-include", str(HEADERS / "level_zero" / "prelude.h")]
 _SUPPORT = HEADERS / "level_zero" / "support" / "support.cu"

@@ -2,7 +2,7 @@
 
 from gpuabstract_level_zero.translator import layout
 from gpuabstract_level_zero.translator.code import Code, Translation, whole_integer
-from gpuabstract_level_zero.translator.syntax import Instruction, Operand
+from gpuabstract_level_zero.translator.instructions import Instruction, Operand
 
 _INTEGER = {
     **{"add": "IAdd", "sub": "ISub", "mul": "IMul", "udiv": "UDiv", "sdiv": "SDiv", "urem": "UMod"},

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from gpuabstract_level_zero.translator import layout
 from gpuabstract_level_zero.translator.code import Code, Translation
 from gpuabstract_level_zero.translator.composites import composed
+from gpuabstract_level_zero.translator.instructions import Instruction, Operand, UntranslatableError
 from gpuabstract_level_zero.translator.layout import BOOL, BYTE, LONG, WORD
-from gpuabstract_level_zero.translator.syntax import Instruction, Operand, UntranslatableError
 
 SYSTEM, DEVICE, BLOCK, WARP = range(4)  # SPIR-V's scopes
 ACQUIRE, RELEASE, CONSISTENT, GLOBAL_MEMORY, ALL_MEMORY = 0x2, 0x4, 0x10, 0x200, 0x300

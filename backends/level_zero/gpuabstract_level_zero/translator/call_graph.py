@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 
+from gpuabstract_level_zero.translator.instructions import INDIRECT, Instruction
 from gpuabstract_level_zero.translator.program import NAME, Program
 from gpuabstract_level_zero.translator.routines import Routine, read_routine
-from gpuabstract_level_zero.translator.syntax import INDIRECT, Instruction, Reader
+from gpuabstract_level_zero.translator.syntax import Reader
 
 
 class CallGraph:

@@ -6,11 +6,11 @@ from gpuabstract.compiler.symbols import demangle
 from gpuabstract_level_zero.spirv import FAULT_ARGUMENT, GRID_ARGUMENT, HEAP_ARGUMENT, grammar
 from gpuabstract_level_zero.translator import layout, memory, warps
 from gpuabstract_level_zero.translator.code import Code
+from gpuabstract_level_zero.translator.instructions import Instruction, UntranslatableError
 from gpuabstract_level_zero.translator.intrinsics import INTRINSICS
 from gpuabstract_level_zero.translator.printf import PRINTF, printf
 from gpuabstract_level_zero.translator.program import symbol
 from gpuabstract_level_zero.translator.routines import FAULT
-from gpuabstract_level_zero.translator.syntax import Instruction, UntranslatableError
 from gpuabstract_level_zero.translator.transfers import TRANSFERS
 
 _HIDDEN = {"@gpuabstract_grid": GRID_ARGUMENT, "@gpuabstract_heap": HEAP_ARGUMENT}

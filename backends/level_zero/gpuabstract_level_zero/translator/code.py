@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from gpuabstract_level_zero.spirv import SHARED_ARGUMENT, grammar
 from gpuabstract_level_zero.translator import layout
+from gpuabstract_level_zero.translator.instructions import Instruction, Operand, UntranslatableError
 from gpuabstract_level_zero.translator.layout import Type
-from gpuabstract_level_zero.translator.syntax import Instruction, Operand, UntranslatableError
 from gpuabstract_level_zero.translator.variables import Variables
 from gpuabstract_level_zero.translator.writer import Section, Writer
 

@@ -2,8 +2,8 @@
 
 from gpuabstract_level_zero.translator import layout
 from gpuabstract_level_zero.translator.code import Code, Translation
+from gpuabstract_level_zero.translator.instructions import Instruction, Operand, UntranslatableError
 from gpuabstract_level_zero.translator.layout import BOOL, LONG, Type
-from gpuabstract_level_zero.translator.syntax import Instruction, Operand, UntranslatableError
 
 Halves = tuple[Operand, Operand]  # the low and the high 64 bits
 

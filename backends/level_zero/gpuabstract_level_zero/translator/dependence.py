@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator
 
+from gpuabstract_level_zero.translator.instructions import Instruction
 from gpuabstract_level_zero.translator.routines import Flow, Routine, phis
-from gpuabstract_level_zero.translator.syntax import Instruction
 
 Use = tuple[str, Instruction]  # with the label of its block
 # Whether an instruction's result depends on its operand with this name.

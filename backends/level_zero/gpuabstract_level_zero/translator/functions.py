@@ -4,8 +4,8 @@ from gpuabstract_level_zero.spirv import HIDDEN_POINTERS, SHARED_ARGUMENT, gramm
 from gpuabstract_level_zero.spirv.flow import MAX_BLOCKS
 from gpuabstract_level_zero.translator import arithmetic, atomics, calls, composites, layout, memory
 from gpuabstract_level_zero.translator.code import Code, Translated, whole_integer
+from gpuabstract_level_zero.translator.instructions import Instruction, Operand, UntranslatableError
 from gpuabstract_level_zero.translator.routines import Routine, phis
-from gpuabstract_level_zero.translator.syntax import Instruction, Operand, UntranslatableError
 from gpuabstract_level_zero.translator.writer import Section
 
 _OF_ANY_TYPE = {**memory.TRANSLATIONS, **atomics.TRANSLATIONS, "call": calls.call}

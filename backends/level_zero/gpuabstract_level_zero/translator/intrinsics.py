@@ -7,8 +7,8 @@ from collections.abc import Callable
 from gpuabstract_level_zero.translator import layout
 from gpuabstract_level_zero.translator.code import Code
 from gpuabstract_level_zero.translator.composites import composed, halves, joined
+from gpuabstract_level_zero.translator.instructions import Instruction, Operand
 from gpuabstract_level_zero.translator.layout import BOOL, LONG, Type
-from gpuabstract_level_zero.translator.syntax import Instruction, Operand
 
 
 def _real(kind: Type, value: float) -> Operand:

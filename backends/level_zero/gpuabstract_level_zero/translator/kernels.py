@@ -10,10 +10,11 @@ from gpuabstract_level_zero.translator import layout, waits
 from gpuabstract_level_zero.translator.call_graph import CallGraph
 from gpuabstract_level_zero.translator.code import Code, Translated
 from gpuabstract_level_zero.translator.functions import translate_instruction, translate_routine
+from gpuabstract_level_zero.translator.instructions import AssemblyError, UntranslatableError
 from gpuabstract_level_zero.translator.machine import Machine
 from gpuabstract_level_zero.translator.program import Program, symbol
 from gpuabstract_level_zero.translator.routines import read_routine
-from gpuabstract_level_zero.translator.syntax import AssemblyError, Reader, UntranslatableError
+from gpuabstract_level_zero.translator.syntax import Reader
 from gpuabstract_level_zero.translator.variables import Variables, is_exported
 from gpuabstract_level_zero.translator.writer import Writer
 

@@ -5,13 +5,14 @@ it goes on, and then brings them all together in include/level_zero/support/sche
 wait is over. Barriers and warp operations thus happen in one place, which threads that have ended reach too.
 """
 
-import itertools
 from dataclasses import replace
 from enum import IntEnum
 
 from gpuabstract_level_zero.translator import layout, waits
+from gpuabstract_level_zero.translator.builder import PRIVATE, Builder, branch, jump
 from gpuabstract_level_zero.translator.call_graph import CallGraph
-from gpuabstract_level_zero.translator.layout import BOOL, BYTE, WORD, Type
+from gpuabstract_level_zero.translator.instructions import INDIRECT, Instruction, Operand
+from gpuabstract_level_zero.translator.layout import BOOL, WORD
 from gpuabstract_level_zero.translator.program import Program
 from gpuabstract_level_zero.translator.routines import (
     BAD_CALL,
@@ -24,11 +25,9 @@ from gpuabstract_level_zero.translator.routines import (
     phis,
 )
 from gpuabstract_level_zero.translator.slots import Slot, keep_in_slots, load, store
-from gpuabstract_level_zero.translator.syntax import INDIRECT, Instruction, Operand
 
 RECURSION_BYTES = 8 << 10  # of stack, beyond one frame of each function
 
-_PRIVATE = layout.pointer(layout.PRIVATE)
 _FRAME_ALIGNMENT = 16
 _NEXT_ROUND = "@gpuabstract_next_round"  # a pause that waits for nothing
 _HEAD, _MEETING = "head", "meeting"
@@ -61,16 +60,15 @@ class Machine:
         self._graph = graph
         self._callees = {instruction.callee for instruction in graph.instructions()}
         self._meets = not self._callees.isdisjoint(waits.WAITS)
-        self._names = (f"% {n}" for n in itertools.count())
-        self._start: Block = []  # what runs once, before the loop
+        self._make = Builder()
         self._blocks: dict[str, Block] = {}
         self._sites: dict[int, str] = {}  # where a thread goes on, by its number
-        self._variables: dict[object, Operand] = {}
-        self._thread = self._allocate(layout.array(WORD, len(_FIELDS)))
+        self._thread = self._make.allocate(layout.array(WORD, len(_FIELDS)))
         self._fields = {
-            name: self._offset(self._thread, number(4 * n), self._start) for n, name in enumerate(_FIELDS)
+            name: self._make.offset(self._thread, number(4 * n), self._make.start)
+            for n, name in enumerate(_FIELDS)
         }
-        self._stack = Operand(_PRIVATE, "% stack")
+        self._stack = Operand(PRIVATE, "% stack")
         self._stack_bytes, self._stack_alignment = 0, _FRAME_ALIGNMENT
 
     def build(self) -> Routine:
@@ -78,19 +76,21 @@ class Machine:
         self._sites[1] = next(iter(kernel.blocks))
         self._hoist_addresses(kernel)
         resumptions = self._cut(kernel)
-        keep_in_slots(kernel, resumptions, lambda slot, _: self._variable(slot[0], slot[1]))
+        keep_in_slots(kernel, resumptions, lambda slot, _: self._make.variable(slot[0], slot[1]))
         self._add(kernel, resumptions, returning=None)
         checks = [self._add_callee(name, routine) for name, routine in callees]
         if callees:
             self._stack_bytes += RECURSION_BYTES * self._graph.is_recursive()
             memory = layout.array(layout.LONG, self._stack_bytes // 8)
-            self._start.insert(0, Instruction("alloca", "% stack", memory, alignment=self._stack_alignment))
+            self._make.start.insert(
+                0, Instruction("alloca", "% stack", memory, alignment=self._stack_alignment)
+            )
             for check in checks:
                 check.operands[1] = number(self._stack_bytes)
-        self._start += self._setting(dict.fromkeys(_FIELDS, number(0)) | {"site": number(1)})
+        self._make.start += self._setting(dict.fromkeys(_FIELDS, number(0)) | {"site": number(1)})
         self._add_loop()
         machine = Routine(
-            kernel.result, kernel.parameters, {"start": [*self._start, _jump(_HEAD)], **self._blocks}
+            kernel.result, kernel.parameters, {"start": [*self._make.start, jump(_HEAD)], **self._blocks}
         )
         machine.tidy()
         return machine
@@ -105,7 +105,7 @@ class Machine:
                 is_address = instruction.opcode in ("alloca", "getelementptr", "addrspacecast")
                 if is_address and known.issuperset(instruction.names()):
                     known.add(instruction.result)
-                    self._start.append(instruction)
+                    self._make.start.append(instruction)
             block[:] = [instruction for instruction in block if instruction.result not in known]
 
     def _is_pause(self, instruction: Instruction) -> bool:
@@ -131,10 +131,10 @@ class Machine:
                     piece.append(instruction)
                     continue
                 site = len(self._sites) + 1
-                current = self._sites[site] = next(self._names)
+                current = self._sites[site] = self._make.name()
                 pause = self._wait if instruction.callee in _PAUSES else self._call
                 before, after = pause(instruction, number(site))
-                piece += [*before, _jump(current)]
+                piece += [*before, jump(current)]
                 piece = pieces[current] = after
             last_pieces[label] = current
         for block in pieces.values():
@@ -160,31 +160,34 @@ class Machine:
         before: Block = []
         arguments = [site, *call.operands]
         if call.callee == INDIRECT:
-            target = self._compute("ptrtoint", WORD, [arguments.pop()], before)
+            target = self._make.compute("ptrtoint", WORD, [arguments.pop()], before)
         else:
             target = number(self._program.function_addresses[call.callee[1:]])
         before += [
-            store(value, self._variable(value.type, f"argument {n}")) for n, value in enumerate(arguments)
+            store(value, self._make.variable(value.type, f"argument {n}"))
+            for n, value in enumerate(arguments)
         ]
-        after = [load(call.result, call.type, self._variable(call.type, "result"))] if call.result else []
+        after = (
+            [load(call.result, call.type, self._make.variable(call.type, "result"))] if call.result else []
+        )
         return before + self._setting({"site": target}), after
 
     def _add(self, routine: Routine, resumptions: set[str], returning: str | None) -> None:
         for label, block in routine.blocks.items():
             last = block[-1]
             if last.opcode == "ret" and returning:
-                block[-1] = _jump(returning)
+                block[-1] = jump(returning)
             elif last.opcode in ("ret", "exit", "unreachable"):
                 block[-1:] = self._ending()
             elif resumptions.intersection(last.labels):
-                block[-1] = _jump(_MEETING)
+                block[-1] = jump(_MEETING)
             self._blocks[label] = block
 
     # Callees keep their variables and slots in a frame, which ends at the stack's top.
 
     def _add_callee(self, name: str, routine: Routine) -> Instruction:
         """Returns the comparison that needs the size of the stack."""
-        top, size, offsets = self._variable(WORD, "top"), 0, dict[object, int]()
+        top, size, offsets = self._make.variable(WORD, "top"), 0, dict[object, int]()
 
         def reserve(key: object, length: int, alignment: int, block: Block, result: str = "") -> Operand:
             nonlocal size
@@ -192,21 +195,23 @@ class Machine:
                 size += length + max(alignment - _FRAME_ALIGNMENT, 0)
                 size += -size % min(alignment, _FRAME_ALIGNMENT)
                 offsets[key] = size
-            place = self._compute("sub", WORD, [self._load(top, block), number(offsets[key])], block)
+            place = self._make.compute(
+                "sub", WORD, [self._make.load(top, block), number(offsets[key])], block
+            )
             if alignment > _FRAME_ALIGNMENT:
-                place = self._compute("add", WORD, [place, number(alignment - 1)], block)
-                place = self._compute("and", WORD, [place, number(-alignment)], block)
+                place = self._make.compute("add", WORD, [place, number(alignment - 1)], block)
+                place = self._make.compute("and", WORD, [place, number(-alignment)], block)
                 self._stack_alignment = max(self._stack_alignment, alignment)
-            return self._offset(self._stack, place, block, result)
+            return self._make.offset(self._stack, place, block, result)
 
         def locate(slot: Slot, block: Block) -> Operand:
             return reserve(slot, slot[0].size, slot[0].alignment, block)
 
         entry = next(iter(routine.blocks))
-        link, start = Operand(WORD, next(self._names)), Block()
+        link, start = Operand(WORD, self._make.name()), Block()
         for n, (kind, value, alignment, by_value) in enumerate([link, *routine.parameters]):
-            given = Operand(kind, next(self._names) if by_value else value, alignment)
-            start.append(load(str(given.value), kind, self._variable(kind, f"argument {n}")))
+            given = Operand(kind, self._make.name() if by_value else value, alignment)
+            start.append(load(str(given.value), kind, self._make.variable(kind, f"argument {n}")))
             if by_value:
                 copy = reserve(value, by_value.size, max(alignment, by_value.alignment), start, str(value))
                 operands = [copy, given, Operand(layout.LONG, by_value.size), Operand(BOOL, 0)]
@@ -219,7 +224,9 @@ class Machine:
         routine.blocks[entry] = start
         for block in routine.blocks.values():
             if block[-1].opcode == "ret":
-                results = [store(value, self._variable(value.type, "result")) for value in block[-1].operands]
+                results = [
+                    store(value, self._make.variable(value.type, "result")) for value in block[-1].operands
+                ]
                 block[-1:] = [*results, *self._setting({"site": link}), Instruction("ret")]
         resumptions = self._cut(routine)
         keep_in_slots(routine, resumptions, locate)
@@ -227,17 +234,21 @@ class Machine:
         size += -size % _FRAME_ALIGNMENT or _FRAME_ALIGNMENT * (not size)
         self._stack_bytes += size
         leaving, entering, check_label, full_label = (
-            next(self._names),
+            self._make.name(),
             Block(),
-            next(self._names),
-            next(self._names),
+            self._make.name(),
+            self._make.name(),
         )
         self._blocks[leaving] = popping = Block()
-        popping += [store(self._compute("sub", WORD, [self._load(top, popping), number(size)], popping), top)]
-        popping.append(_jump(_MEETING))
+        popping += [
+            store(
+                self._make.compute("sub", WORD, [self._make.load(top, popping), number(size)], popping), top
+            )
+        ]
+        popping.append(jump(_MEETING))
         self._add(routine, resumptions, returning=leaving)
-        raised = self._compute("add", WORD, [self._load(top, entering), number(size)], entering)
-        check, branch = self._choosing(raised, "ule", 0, entry, full_label)
+        raised = self._make.compute("add", WORD, [self._make.load(top, entering), number(size)], entering)
+        check, branch = self._make.choosing(raised, "ule", 0, entry, full_label)
         self._blocks[check_label] = [*entering, store(raised, top), check, branch]
         self._blocks[full_label] = self._failing(STACK_OVERFLOW)
         self._sites[self._program.function_addresses[name[1:]]] = check_label
@@ -247,84 +258,50 @@ class Machine:
 
     def _add_loop(self) -> None:
         head = self._blocks[_HEAD] = Block()
-        wait, site = (self._load(self._fields[name], head) for name in ("wait", "site"))
+        wait, site = (self._make.load(self._fields[name], head) for name in ("wait", "site"))
         if self._meets:  # a driver that could copy this block would make a loop with several ways in
-            head.append(Instruction("call", next(self._names), WORD, [site], callee="@gpuabstract_obscure"))
+            head.append(Instruction("call", self._make.name(), WORD, [site], callee="@gpuabstract_obscure"))
             site = Operand(WORD, head[-1].result)
         dispatch = self._dispatch(site, sorted(self._sites))
-        head += self._choosing(wait, "eq", Wait.NOTHING, dispatch, _MEETING if self._meets else "end")
+        head += self._make.choosing(wait, "eq", Wait.NOTHING, dispatch, _MEETING if self._meets else "end")
         self._blocks["end"] = [Instruction("ret")]
         if INDIRECT in self._callees:
             self._blocks["nowhere"] = self._failing(BAD_CALL)
         if not self._meets:
-            self._blocks[_MEETING] = [_jump(_HEAD)]
+            self._blocks[_MEETING] = [jump(_HEAD)]
             return
-        thread = self._compute("addrspacecast", layout.pointer(layout.GENERIC), [self._thread], self._start)
+        thread = self._make.compute(
+            "addrspacecast", layout.pointer(layout.GENERIC), [self._thread], self._make.start
+        )
         in_block = not self._callees.isdisjoint({*waits.BARRIERS, waits.GIVE_WAY})
         for label, scope, otherwise in (
             (_MEETING, "warp", "block" if in_block else "end"),
             ("block", "block", "end"),
         ):
             call = Instruction(
-                "call", next(self._names), BOOL, [thread], callee=f"@gpuabstract_meet_in_{scope}"
+                "call", self._make.name(), BOOL, [thread], callee=f"@gpuabstract_meet_in_{scope}"
             )
-            self._blocks[label] = [call, _branch(Operand(BOOL, call.result), _HEAD, otherwise)]
+            self._blocks[label] = [call, branch(Operand(BOOL, call.result), _HEAD, otherwise)]
 
     def _dispatch(self, site: Operand, numbers: list[int]) -> str:
         """The label of a binary search for the site."""
-        label, half = next(self._names), len(numbers) // 2
+        label, half = self._make.name(), len(numbers) // 2
         if half:
             below, above = self._dispatch(site, numbers[:half]), self._dispatch(site, numbers[half:])
-            self._blocks[label] = self._choosing(site, "ult", numbers[half], below, above)
+            self._blocks[label] = self._make.choosing(site, "ult", numbers[half], below, above)
         elif INDIRECT in self._callees:
-            self._blocks[label] = self._choosing(site, "eq", numbers[0], self._sites[numbers[0]], "nowhere")
+            self._blocks[label] = self._make.choosing(
+                site, "eq", numbers[0], self._sites[numbers[0]], "nowhere"
+            )
         else:
             return self._sites[numbers[0]]
         return label
 
-    def _choosing(self, value: Operand, predicate: str, other: int, yes: str, no: str) -> Block:
-        test = Instruction("icmp", next(self._names), WORD, [value, number(other)], [predicate])
-        return [test, _branch(Operand(BOOL, test.result), yes, no)]
-
     def _ending(self) -> Block:
-        return [*self._setting({"wait": number(Wait.ENDED), "word": number(0)}), _jump(_MEETING)]
+        return [*self._setting({"wait": number(Wait.ENDED), "word": number(0)}), jump(_MEETING)]
 
     def _failing(self, cause: int) -> Block:
         return [*fault(number(cause))[:-1], *self._ending()]
 
-    # Instructions
-
     def _setting(self, fields: dict[str, Operand]) -> Block:
         return [store(value, self._fields[name]) for name, value in fields.items()]
-
-    def _allocate(self, kind: Type) -> Operand:
-        self._start.append(Instruction("alloca", next(self._names), kind, alignment=kind.alignment))
-        return Operand(_PRIVATE, self._start[-1].result)
-
-    def _variable(self, kind: Type, key: object) -> Operand:
-        if (kind, key) not in self._variables:
-            self._variables[kind, key] = self._allocate(kind)
-            self._start.append(store(Operand(kind, 0), self._variables[kind, key]))
-        return self._variables[kind, key]
-
-    def _compute(self, opcode: str, kind: Type, operands: list[Operand], block: Block) -> Operand:
-        block.append(Instruction(opcode, next(self._names), kind, operands))
-        return Operand(kind, block[-1].result)
-
-    def _load(self, address: Operand, block: Block) -> Operand:
-        block.append(load(next(self._names), WORD, address))
-        return Operand(WORD, block[-1].result)
-
-    def _offset(self, start: Operand, offset: Operand, block: Block, result: str = "") -> Operand:
-        block.append(
-            Instruction("getelementptr", result or next(self._names), BYTE, [start, offset], ["inbounds"])
-        )
-        return Operand(_PRIVATE, block[-1].result)
-
-
-def _jump(label: str) -> Instruction:
-    return Instruction("br", labels=[label])
-
-
-def _branch(condition: Operand, yes: str, no: str) -> Instruction:
-    return Instruction("br", operands=[condition], labels=[yes, no])

@@ -8,8 +8,8 @@ from gpuabstract_level_zero.spirv import grammar
 from gpuabstract_level_zero.translator import atomics, layout
 from gpuabstract_level_zero.translator.code import Code, Translation, whole_integer
 from gpuabstract_level_zero.translator.composites import members
+from gpuabstract_level_zero.translator.instructions import Instruction, Operand, UntranslatableError
 from gpuabstract_level_zero.translator.layout import BYTE, LONG
-from gpuabstract_level_zero.translator.syntax import Instruction, Operand, UntranslatableError
 from gpuabstract_level_zero.translator.waits import UNCACHED
 
 MAX_LOCAL_BYTES = 1 << 19  # CUDA's limit for a whole thread

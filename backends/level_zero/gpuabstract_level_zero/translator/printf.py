@@ -10,9 +10,9 @@ from typing import NamedTuple
 from gpuabstract_level_zero.spirv import grammar
 from gpuabstract_level_zero.translator import layout
 from gpuabstract_level_zero.translator.code import Code
+from gpuabstract_level_zero.translator.instructions import Instruction, Operand, UntranslatableError
 from gpuabstract_level_zero.translator.layout import BOOL, VOID, WORD
 from gpuabstract_level_zero.translator.routines import FAULT, WIDE_FIELD, number, origins
-from gpuabstract_level_zero.translator.syntax import Instruction, Operand, UntranslatableError
 
 PRINTF = "@_Z18gpuabstract_printf"
 WIDEST = 40  # the largest width or precision of a number that can be chosen at run time

@@ -7,8 +7,9 @@ from functools import cached_property
 
 from gpuabstract_level_zero.spirv.flow import reverse_postorder
 from gpuabstract_level_zero.translator import layout
+from gpuabstract_level_zero.translator.instructions import Instruction, Operand, blaming
 from gpuabstract_level_zero.translator.program import NAME, Function
-from gpuabstract_level_zero.translator.syntax import Instruction, Operand, Reader, blaming
+from gpuabstract_level_zero.translator.syntax import Reader
 
 FAULT = "@gpuabstract_fault"  # takes one of the causes that kernel_memory.py names
 TRAP, STACK_OVERFLOW, BAD_CALL, WIDE_FIELD = 1, 3, 4, 5

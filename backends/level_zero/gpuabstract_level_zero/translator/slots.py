@@ -4,9 +4,9 @@ import itertools
 from collections import defaultdict
 from collections.abc import Callable, Container
 
+from gpuabstract_level_zero.translator.instructions import Instruction, Operand
 from gpuabstract_level_zero.translator.layout import Type
 from gpuabstract_level_zero.translator.routines import Block, Flow, Routine, phis
-from gpuabstract_level_zero.translator.syntax import Instruction, Operand
 
 Slot = tuple[Type, int]
 # Gives the address of a slot, and may add instructions to the block for that.

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from gpuabstract_level_zero.spirv import grammar
 from gpuabstract_level_zero.translator import layout
 from gpuabstract_level_zero.translator.code import Code, Translation
+from gpuabstract_level_zero.translator.instructions import Instruction
 from gpuabstract_level_zero.translator.layout import BOOL, BYTE, LONG
-from gpuabstract_level_zero.translator.syntax import Instruction
 
 _LARGEST_STORE = 1024
 

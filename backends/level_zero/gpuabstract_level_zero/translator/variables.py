@@ -5,8 +5,9 @@ from typing import NamedTuple
 from gpuabstract.compiler.symbols import demangle
 from gpuabstract_level_zero.spirv import grammar
 from gpuabstract_level_zero.translator import layout
+from gpuabstract_level_zero.translator.instructions import Instruction, Operand, UntranslatableError
 from gpuabstract_level_zero.translator.program import Program, symbol
-from gpuabstract_level_zero.translator.syntax import Instruction, Operand, Reader, UntranslatableError
+from gpuabstract_level_zero.translator.syntax import Reader
 from gpuabstract_level_zero.translator.writer import STORAGE, Writer
 
 

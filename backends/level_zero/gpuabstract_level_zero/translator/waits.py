@@ -4,8 +4,8 @@ from collections.abc import Container, Mapping
 
 from gpuabstract_level_zero.translator import layout
 from gpuabstract_level_zero.translator.dependence import Dependence
+from gpuabstract_level_zero.translator.instructions import Instruction, Operand
 from gpuabstract_level_zero.translator.routines import Routine, origins
-from gpuabstract_level_zero.translator.syntax import Instruction, Operand
 
 # The prelude's primitives. The first three take a mask.
 SHUFFLE, BALLOT, SYNC_LANES = "@gpuabstract_shuffle", "@gpuabstract_ballot", "@gpuabstract_sync_lanes"

@@ -7,9 +7,9 @@ Its lanes run in step, so a mask only selects results.
 from gpuabstract_level_zero.spirv import grammar
 from gpuabstract_level_zero.translator import atomics, waits
 from gpuabstract_level_zero.translator.code import Code, Translation
+from gpuabstract_level_zero.translator.instructions import Instruction, Operand
 from gpuabstract_level_zero.translator.layout import WORD
 from gpuabstract_level_zero.translator.routines import number
-from gpuabstract_level_zero.translator.syntax import Instruction, Operand
 
 
 def _require_warps(code: Code, _: Instruction | None = None) -> None:

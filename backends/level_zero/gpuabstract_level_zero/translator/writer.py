@@ -4,8 +4,8 @@ import struct
 
 from gpuabstract_level_zero.spirv import grammar
 from gpuabstract_level_zero.translator import layout
+from gpuabstract_level_zero.translator.instructions import UntranslatableError
 from gpuabstract_level_zero.translator.layout import Type
-from gpuabstract_level_zero.translator.syntax import UntranslatableError
 
 VERSION = 0x00010300
 STORAGE = {

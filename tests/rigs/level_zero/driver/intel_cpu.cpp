@@ -1,5 +1,5 @@
-// Loaded in front of Intel's CPU runtime, which starts a thread for each core that it sees. It needs enough of them
-// for a cooperative kernel beside others that spin, on any machine.
+// Loaded in front of Intel's CPU runtime, which starts a thread for each core that it sees. It needs enough
+// of them for a cooperative kernel beside others that spin, on any machine.
 #include <sched.h>
 #include <unistd.h>
 

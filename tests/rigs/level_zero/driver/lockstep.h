@@ -1,5 +1,5 @@
-// Interprets kernels as a GPU runs them: the 32 lanes of a warp in step, and the hindmost first where they have
-// parted. It knows the SPIR-V that gpuabstract writes, and stops at anything else.
+// Interprets kernels as a GPU runs them: the 32 lanes of a warp in step, and the hindmost first where they
+// have parted. It knows the SPIR-V that gpuabstract writes, and stops at anything else.
 #pragma once
 
 #include <bit>
@@ -66,8 +66,8 @@ struct Module {
 };
 
 // An instruction that computes a value or touches memory. `value` finds an operand, and `result` is its own.
-Step compute(const Module& module, const Instruction& instruction, const std::function<Value(uint32_t)>& value,
-             Value result);
+Step compute(const Module& module, const Instruction& instruction,
+             const std::function<Value(uint32_t)>& value, Value result);
 
 [[noreturn]] void unknown(const char* what, uint32_t number);
 std::shared_ptr<char> allocate(size_t size);

@@ -52,7 +52,8 @@ std::vector<Block> ordered_blocks(const Instructions& function) {
             pending.insert(pending.end(), sources[block].begin(), sources[block].end());
         }
     }
-    std::ranges::sort(blocks, {}, [&](Block block) -> auto& { return keys[position.at(block[0].operands[0])]; });
+    std::ranges::sort(blocks, {},
+                      [&](Block block) -> auto& { return keys[position.at(block[0].operands[0])]; });
     return blocks;
 }
 
@@ -69,7 +70,8 @@ struct Kernel {
     std::vector<std::pair<size_t, Bits>> constants;
     std::vector<Memory> shared, locals;
     std::map<BuiltIn, size_t> built_ins;        // offsets in a thread's memory
-    std::map<size_t, std::array<size_t, 2>> sums;  // the operand and the result of a group's sum, by the next step
+    std::map<size_t, std::array<size_t, 2>>
+        sums;  // the operand and the result of a group's sum, by the next step
     std::map<uint32_t, Value> globals;
 
     Kernel(const Module& module, uint32_t function) : module(module) {
@@ -79,7 +81,9 @@ struct Kernel {
         add_function(function, parameters, {});
     }
 
-    Value fresh(uint32_t type) { return {std::exchange(registers, registers + module.scalars(type).size()), type}; }
+    Value fresh(uint32_t type) {
+        return {std::exchange(registers, registers + module.scalars(type).size()), type};
+    }
 
     size_t reserve(uint32_t id, Value pointer, std::vector<Memory>& places, size_t& used) {
         const size_t alignment = module.alignments.count(id) ? module.alignments.at(id) : 8;
@@ -108,7 +112,8 @@ struct Kernel {
 
     void copy(size_t to, Value from) {
         steps.push_back([=, count = module.scalars(from.type).size()](Warp& warp) {
-            for (size_t i = 0; i < count; i++) warp.each([&](int lane) { warp[to + i][lane] = warp[from.first + i][lane]; });
+            for (size_t i = 0; i < count; i++)
+                warp.each([&](int lane) { warp[to + i][lane] = warp[from.first + i][lane]; });
         });
     }
 
@@ -126,20 +131,23 @@ struct Kernel {
         const Instructions& function = module.functions.at(id);
         std::map<uint32_t, Value> values, incoming;
         std::map<uint32_t, std::vector<std::pair<Value, uint32_t>>> leaving;  // what a block gives to phis
-        auto starts = std::make_shared<std::unordered_map<uint32_t, size_t>>();  // by label, and 0 for the end
+        auto starts =
+            std::make_shared<std::unordered_map<uint32_t, size_t>>();  // by label, and 0 for the end
         auto argument = arguments.begin();
         for (auto& [op, words] : function) {
             if (op == OpFunctionParameter) values[words[1]] = *argument++;
             if (op != OpPhi) continue;
             incoming[words[1]] = fresh(words[0]);
-            for (size_t i = 2; i < words.size(); i += 2) leaving[words[i + 1]].push_back({incoming[words[1]], words[i]});
+            for (size_t i = 2; i < words.size(); i += 2)
+                leaving[words[i + 1]].push_back({incoming[words[1]], words[i]});
         }
         const std::function value = [&](uint32_t id) { return values.count(id) ? values[id] : global(id); };
         for (Block block : ordered_blocks(function)) {
             (*starts)[block[0].operands[0]] = steps.size();
             for (const Instruction& instruction : block.subspan(1, block.size() - 2)) {
                 auto& [op, words] = instruction;
-                const bool has_result = op != OpStore && op != OpCopyMemorySized && op != OpControlBarrier && op != OpMemoryBarrier;
+                const bool has_result = op != OpStore && op != OpCopyMemorySized && op != OpControlBarrier &&
+                                        op != OpMemoryBarrier;
                 const Value result = has_result ? values[words[1]] = fresh(words[0]) : Value{};
                 op == OpPhi ? copy(result.first, incoming[words[1]]) : add(instruction, value, result);
             }
@@ -173,9 +181,11 @@ struct Kernel {
             copy(result.first, value(words[3]));
             copy(part(result, std::span(words).subspan(4)).first, value(words[2]));
         } else if (op == OpCompositeConstruct) {
-            for (uint32_t i = 0; i + 2 < words.size(); i++) copy(part(result, {&i, 1}).first, value(words[i + 2]));
+            for (uint32_t i = 0; i + 2 < words.size(); i++)
+                copy(part(result, {&i, 1}).first, value(words[i + 2]));
         } else if (op == OpControlBarrier || op == OpGroupIAdd) {
-            if (op == OpControlBarrier && module.definitions.at(words[0]).operands[2] == ScopeSubgroup) return;
+            if (op == OpControlBarrier && module.definitions.at(words[0]).operands[2] == ScopeSubgroup)
+                return;
             steps.push_back([](Warp& warp) { warp.at_barrier = true; });
             if (op == OpGroupIAdd) sums[steps.size()] = {value(words[4]).first, result.first};
         } else {
@@ -199,8 +209,10 @@ struct Kernel {
 // Runs blocks of a launch, one after another.
 class Core {
 public:
-    Core(const Kernel& kernel, const Launch& launch) : kernel(kernel), launch(launch), warps((threads + 31) / 32) {
-        size_t shared_bytes = round_up(kernel.shared_bytes, 64), own_bytes = round_up(kernel.private_bytes, 64);
+    Core(const Kernel& kernel, const Launch& launch)
+        : kernel(kernel), launch(launch), warps((threads + 31) / 32) {
+        size_t shared_bytes = round_up(kernel.shared_bytes, 64),
+               own_bytes = round_up(kernel.private_bytes, 64);
         std::vector<Memory> in_shared = kernel.shared, in_own = kernel.locals;
         std::vector<std::pair<size_t, Bits>> constants = kernel.constants;
         for (size_t i = 0; auto& [kind, bytes] : launch.arguments) {
@@ -220,7 +232,8 @@ public:
             for (auto [holder, bits] : constants) warp[holder].fill(bits);
             for (auto [holder, offset] : in_shared) warp[holder].fill(Bits(shared.get() + offset));
             for (auto [holder, offset] : in_own) {
-                for (size_t lane = 0; lane < 32; lane++) warp[holder][lane] = Bits(own.get() + (first + lane) * stride + offset);
+                for (size_t lane = 0; lane < 32; lane++)
+                    warp[holder][lane] = Bits(own.get() + (first + lane) * stride + offset);
             }
             first += 32;
         }
@@ -232,7 +245,9 @@ public:
         for (size_t round = 1;; round++) {
             for (Warp& warp : warps) kernel.advance(warp);
             if (std::ranges::none_of(warps, &Warp::at_barrier)) return true;
-            const auto is_there = [&](Warp& warp) { return warp.at_barrier && warp.places.empty() && warp.next == warps[0].next; };
+            const auto is_there = [&](Warp& warp) {
+                return warp.at_barrier && warp.places.empty() && warp.next == warps[0].next;
+            };
             if (!std::ranges::all_of(warps, is_there)) return false;
             if (auto found = kernel.sums.find(warps[0].next); found != kernel.sums.end()) {
                 uint32_t sum = 0;
@@ -302,7 +317,8 @@ public:
                 });
             }
         }
-        if (!is_sound) std::cerr << "Warning: only part of a block of " << launch.kernel << " reached a barrier\n";
+        if (!is_sound)
+            std::cerr << "Warning: only part of a block of " << launch.kernel << " reached a barrier\n";
         return is_sound;
     }
 
@@ -320,4 +336,6 @@ private:
 }  // namespace
 }  // namespace lockstep
 
-std::unique_ptr<Program> build_in_lockstep(const Spirv& spirv) { return std::make_unique<lockstep::Interpreter>(spirv); }
+std::unique_ptr<Program> build_in_lockstep(const Spirv& spirv) {
+    return std::make_unique<lockstep::Interpreter>(spirv);
+}

@@ -67,7 +67,8 @@ Module::Module(const Words& words) {
             types[operands[0]] = read_type(*this, instruction, packed.count(operands[0]));
         } else if (op == OpVariable || (op >= OpConstantTrue && op <= OpSpecConstantOp)) {
             definitions[operands[1]] = instruction;
-            if (op != OpVariable || operands[2] == StorageClassWorkgroup || operands[2] == StorageClassInput) continue;
+            if (op != OpVariable || operands[2] == StorageClassWorkgroup || operands[2] == StorageClassInput)
+                continue;
             variables[operands[1]] = allocate(types.at(types.at(operands[0]).parts[0]).size);
             if (operands.size() > 3) write(operands[3], variables[operands[1]].get());
         }

@@ -17,7 +17,9 @@ namespace {
 int64_t with_sign(Bits bits, size_t size) { return int64_t(bits << (64 - 8 * size)) >> (64 - 8 * size); }
 
 double real(Bits bits, size_t size) {
-    return size == 8 ? bit_cast<double>(bits) : size == 4 ? bit_cast<float>(uint32_t(bits)) : bit_cast<_Float16>(uint16_t(bits));
+    return size == 8   ? bit_cast<double>(bits)
+           : size == 4 ? bit_cast<float>(uint32_t(bits))
+                       : bit_cast<_Float16>(uint16_t(bits));
 }
 
 Bits bits_of(long double number, size_t size) {
@@ -47,15 +49,20 @@ struct Shape {
         return of([f, n = size](Bits a, Bits b, Bits) { return f(real(a, n), real(b, n)); });
     }
     Step reals(double (*f)(double, double)) const {
-        return of([f, n = size, m = out_size](Bits a, Bits b, Bits) { return bits_of(f(real(a, n), real(b, n)), m); });
+        return of([f, n = size, m = out_size](Bits a, Bits b, Bits) {
+            return bits_of(f(real(a, n), real(b, n)), m);
+        });
     }
     Step any(std::function<Bits(Bits, Bits, Bits)> f) const { return of(f); }
 };
 
-#define INTEGERS(name, result) case name: return shape.integers([](Bits a, Bits b) -> Bits { return result; });
-#define SIGNED(name, result) case name: return shape.with_signs([](int64_t a, int64_t b) -> int64_t { return result; });
+#define INTEGERS(name, result) \
+    case name: return shape.integers([](Bits a, Bits b) -> Bits { return result; });
+#define SIGNED(name, result) \
+    case name: return shape.with_signs([](int64_t a, int64_t b) -> int64_t { return result; });
 #define TEST(name, result) case name: return shape.test([](double a, double b) -> int64_t { return result; });
-#define REALS(name, result) case name: return shape.reals([](double a, double b) -> double { return result; });
+#define REALS(name, result) \
+    case name: return shape.reals([](double a, double b) -> double { return result; });
 #define ANY(name, ...) case name: return shape.any([=](Bits a, Bits b, Bits c) -> Bits { __VA_ARGS__; });
 #define COMPARISON(name, sign) \
     INTEGERS(OpU##name, a sign b) SIGNED(OpS##name, a sign b) TEST(OpFOrd##name, a sign b) \
@@ -78,7 +85,9 @@ template <class T> Bits update(Op op, Bits address, T value, T expected) {
             case OpAtomicAnd: next = old & value; break;
             case OpAtomicOr: next = old | value; break;
             case OpAtomicXor: next = old ^ value; break;
-            case OpAtomicFAddEXT: next = bits_of(real(old, sizeof old) + real(value, sizeof old), sizeof old); break;
+            case OpAtomicFAddEXT:
+                next = bits_of(real(old, sizeof old) + real(value, sizeof old), sizeof old);
+                break;
             default: unknown("opcode", op);
         }
         if (word.compare_exchange_weak(old, next)) return old;
@@ -98,10 +107,13 @@ Step arithmetic(Op op, Shape shape) {
         INTEGERS(OpIEqual, a == b) INTEGERS(OpINotEqual, a != b)
         ANY(OpShiftLeftLogical, return a << b % (8 * n)) ANY(OpShiftRightLogical, return a >> b % (8 * n))
         ANY(OpShiftRightArithmetic, return with_sign(a, n) >> b % (8 * n))
-        COMPARISON(LessThan, <) COMPARISON(LessThanEqual, <=) COMPARISON(GreaterThan, >) COMPARISON(GreaterThanEqual, >=)
+        COMPARISON(LessThan, <) COMPARISON(LessThanEqual, <=) COMPARISON(GreaterThan, >)
+        COMPARISON(GreaterThanEqual, >=)
         TEST(OpFOrdEqual, a == b) TEST(OpFUnordNotEqual, a != b) TEST(OpFOrdNotEqual, a < b || a > b)
-        TEST(OpFUnordEqual, !(a < b || a > b)) TEST(OpOrdered, a == a && b == b) TEST(OpUnordered, a != a || b != b)
-        REALS(OpFAdd, a + b) REALS(OpFSub, a - b) REALS(OpFMul, a * b) REALS(OpFDiv, a / b) REALS(OpFConvert, a)
+        TEST(OpFUnordEqual, !(a < b || a > b)) TEST(OpOrdered, a == a && b == b)
+        TEST(OpUnordered, a != a || b != b)
+        REALS(OpFAdd, a + b) REALS(OpFSub, a - b) REALS(OpFMul, a * b) REALS(OpFDiv, a / b)
+        REALS(OpFConvert, a)
         ANY(OpFNegate, return a ^ Bits(1) << (8 * n - 1))
         ANY(OpConvertFToS, return int64_t(real(a, n))) ANY(OpConvertFToU, return real(a, n))
         ANY(OpConvertSToF, return bits_of(with_sign(a, n), m)) ANY(OpConvertUToF, return bits_of(a, m))
@@ -115,31 +127,35 @@ Step arithmetic(Op op, Shape shape) {
 Step library(uint32_t function, Shape shape) {
     using namespace OpenCLLIB;
     const size_t n = shape.size;
-    const auto put = [](Bits address, Bits bits, size_t size) { memcpy(reinterpret_cast<void*>(address), &bits, size); };
     switch (function) {
-        SAME(Acos, acos) SAME(Acosh, acosh) SAME(Asin, asin) SAME(Asinh, asinh) SAME(Atan, atan) SAME(Atanh, atanh)
+        SAME(Acos, acos) SAME(Acosh, acosh) SAME(Asin, asin) SAME(Asinh, asinh) SAME(Atan, atan)
+        SAME(Atanh, atanh)
         SAME(Cbrt, cbrt) SAME(Ceil, ceil) SAME(Cos, cos) SAME(Cosh, cosh) SAME(Erf, erf) SAME(Erfc, erfc)
         SAME(Exp, exp) SAME(Exp2, exp2) SAME(Exp10, exp10) SAME(Expm1, expm1) SAME(Floor, floor)
-        SAME(Lgamma, lgamma) SAME(Log, log) SAME(Log2, log2) SAME(Log10, log10) SAME(Log1p, log1p) SAME(Logb, logb)
+        SAME(Lgamma, lgamma) SAME(Log, log) SAME(Log2, log2) SAME(Log10, log10) SAME(Log1p, log1p)
+        SAME(Logb, logb)
         SAME(Rint, rint) SAME(Round, round) SAME(Sin, sin) SAME(Sinh, sinh) SAME(Sqrt, sqrt) SAME(Tan, tan)
         SAME(Tanh, tanh) SAME(Tgamma, tgamma) SAME(Trunc, trunc) SAME(Rsqrt, 1 / sqrtl) SAME(Fabs, fabs)
-        SAME(Native_cos, cos) SAME(Native_sin, sin) SAME(Native_tan, tan) SAME(Native_exp, exp) SAME(Native_exp2, exp2)
+        SAME(Native_cos, cos) SAME(Native_sin, sin) SAME(Native_tan, tan) SAME(Native_exp, exp)
+        SAME(Native_exp2, exp2)
         SAME(Native_exp10, exp10) SAME(Native_log, log) SAME(Native_log2, log2) SAME(Native_log10, log10)
-        SAME_2(Atan2, atan2) SAME_2(Copysign, copysign) SAME_2(Fdim, fdim) SAME_2(Fmax, fmax) SAME_2(Fmin, fmin)
-        SAME_2(Fmod, fmod) SAME_2(Hypot, hypot) SAME_2(Pow, pow) SAME_2(Remainder, remainder) SAME_2(Native_powr, pow)
+        SAME_2(Atan2, atan2) SAME_2(Copysign, copysign) SAME_2(Fdim, fdim) SAME_2(Fmax, fmax)
+        SAME_2(Fmin, fmin)
+        SAME_2(Fmod, fmod) SAME_2(Hypot, hypot) SAME_2(Pow, pow) SAME_2(Remainder, remainder)
+        SAME_2(Native_powr, pow)
         REALS(Sinpi, a == floor(a) ? 0 * a : sinl(M_PIl * remainder(a, 2)))
         REALS(Cospi, sinl(M_PIl * (0.5L - fabs(remainder(a, 2)))))
-        ANY(Fma, double x = real(a, n), y = real(b, n), z = real(c, n); return bits_of(n == 8 ? fma(x, y, z) : fmaf(x, y, z), n))
-        ANY(Nextafter, double x = real(a, n), y = real(b, n); return bits_of(n == 8 ? nextafter(x, y) : nextafterf(x, y), n))
-        ANY(Ldexp, return bits_of(ldexp(real(a, n), int(b)), n)) ANY(Pown, return bits_of(pow(real(a, n), int(b)), n))
-        ANY(Ilogb, return ilogb(real(a, n)))
-        ANY(Frexp, int power; double part = frexp(real(a, n), &power); put(b, power, 4); return bits_of(part, n))
-        ANY(Modf, double whole, part = modf(real(a, n), &whole); put(b, bits_of(whole, n), n); return bits_of(part, n))
-        ANY(Remquo, int times; double rest = remquo(real(a, n), real(b, n), &times); put(c, times, 4); return bits_of(rest, n))
+        ANY(Fma, double x = real(a, n), y = real(b, n), z = real(c, n);
+            return bits_of(n == 8 ? fma(x, y, z) : fmaf(x, y, z), n))
+        ANY(Nextafter, double x = real(a, n), y = real(b, n);
+            return bits_of(n == 8 ? nextafter(x, y) : nextafterf(x, y), n))
+        ANY(Ldexp, return bits_of(ldexp(real(a, n), int(b)), n))
+        ANY(Pown, return bits_of(pow(real(a, n), int(b)), n))
         SIGNED(SAbs, a < 0 ? -Bits(a) : a) SIGNED(SMax, std::max(a, b)) SIGNED(SMin, std::min(a, b))
         INTEGERS(UMax, std::max(a, b)) INTEGERS(UMin, std::min(a, b)) INTEGERS(Popcount, std::popcount(a))
         ANY(Clz, return std::countl_zero(a) - (64 - 8 * n)) ANY(Ctz, return a ? std::countr_zero(a) : 8 * n)
-        ANY(UMul_hi, return __uint128_t(a) * b >> 8 * n) ANY(SMul_hi, return __int128_t(with_sign(a, n)) * with_sign(b, n) >> 8 * n)
+        ANY(UMul_hi, return __uint128_t(a) * b >> 8 * n)
+        ANY(SMul_hi, return __int128_t(with_sign(a, n)) * with_sign(b, n) >> 8 * n)
         default: unknown("OpenCL function", function);
     }
 }
@@ -157,7 +173,8 @@ Step print(const Module& module, std::vector<Value> values) {
                 const Type& type = module.types.at(value->type);
                 const Bits bits = warp[value->first][lane];
                 const std::string part = format.substr(at, end - at);
-                type.op == OpTypeFloat ? printf(part.c_str(), real(bits, type.size)) : printf(part.c_str(), bits);
+                type.op == OpTypeFloat ? printf(part.c_str(), real(bits, type.size))
+                                       : printf(part.c_str(), bits);
                 at = end;
             }
             printf(format.c_str() + at, 0);
@@ -174,7 +191,8 @@ Step access(bool is_load, size_t pointer, size_t first, std::vector<Scalar> scal
             warp.each([&](int lane) {
                 char* place = reinterpret_cast<char*>(warp[pointer][lane]) + offset;
                 if (is_load) value[lane] = 0;
-                void *to = is_load ? static_cast<void*>(&value[lane]) : place, *from = is_load ? static_cast<void*>(place) : &value[lane];
+                void *to = is_load ? static_cast<void*>(&value[lane]) : place,
+                     *from = is_load ? static_cast<void*>(place) : &value[lane];
                 size == 4 ? memcpy(to, from, 4) : size == 8 ? memcpy(to, from, 8) : memcpy(to, from, size);
             });
         }
@@ -183,23 +201,31 @@ Step access(bool is_load, size_t pointer, size_t first, std::vector<Scalar> scal
 
 }  // namespace
 
-Step compute(const Module& module, const Instruction& instruction, const std::function<Value(uint32_t)>& value, Value result) {
+Step compute(const Module& module, const Instruction& instruction,
+             const std::function<Value(uint32_t)>& value, Value result) {
     auto& [op, words] = instruction;
     const auto size_of = [&](Value of) { return module.types.at(of.type).size; };
     const auto shaped = [&](Words ids) {
         ids.resize(3, ids[0]);
-        return Shape{result.first, size_of(result), size_of(value(ids[0])), {value(ids[0]).first, value(ids[1]).first, value(ids[2]).first}};
+        return Shape{result.first,
+                     size_of(result),
+                     size_of(value(ids[0])),
+                     {value(ids[0]).first, value(ids[1]).first, value(ids[2]).first}};
     };
     const auto from = [&](size_t start) { return Words(words.begin() + start, words.end()); };
     const size_t out = result.first;
     switch (op) {
         case OpMemoryBarrier: return [](Warp&) { std::atomic_thread_fence(std::memory_order_seq_cst); };
         case OpLoad: return access(true, value(words[2]).first, out, module.scalars(result.type));
-        case OpStore: return access(false, value(words[0]).first, value(words[1]).first, module.scalars(value(words[1]).type));
+        case OpStore:
+            return access(false, value(words[0]).first, value(words[1]).first,
+                          module.scalars(value(words[1]).type));
         case OpCopyMemorySized:
-            return [to = value(words[0]).first, source = value(words[1]).first, size = value(words[2]).first](Warp& warp) {
+            return [to = value(words[0]).first, source = value(words[1]).first,
+                    size = value(words[2]).first](Warp& warp) {
                 warp.each([&](int lane) {
-                    memmove(reinterpret_cast<void*>(warp[to][lane]), reinterpret_cast<void*>(warp[source][lane]), warp[size][lane]);
+                    memmove(reinterpret_cast<void*>(warp[to][lane]),
+                            reinterpret_cast<void*>(warp[source][lane]), warp[size][lane]);
                 });
             };
         case OpPtrAccessChain: case OpInBoundsPtrAccessChain: {  // any further index is 0
@@ -226,12 +252,15 @@ Step compute(const Module& module, const Instruction& instruction, const std::fu
             return print(module, values);
         }
         default:
-            if ((op < OpAtomicLoad || op > OpAtomicXor) && op != OpAtomicFAddEXT) return arithmetic(op, shaped(from(2)));
+            if ((op < OpAtomicLoad || op > OpAtomicXor) && op != OpAtomicFAddEXT)
+                return arithmetic(op, shaped(from(2)));
             Words ids = from(op == OpAtomicCompareExchange ? 6 : 5);
             ids.insert(ids.begin(), words[2]);
-            return shaped(ids).any([op = op, size = size_of(result)](Bits address, Bits given, Bits expected) {
-                return size == 8 ? update<Bits>(op, address, given, expected) : update<uint32_t>(op, address, given, expected);
-            });
+            return shaped(ids).any(
+                [op = op, size = size_of(result)](Bits address, Bits given, Bits expected) {
+                    return size == 8 ? update<Bits>(op, address, given, expected)
+                                     : update<uint32_t>(op, address, given, expected);
+                });
     }
 }
 

@@ -14,7 +14,8 @@ namespace {
 
 // A failure of OpenCL is the rig's own, and fails the run like a complaint.
 bool succeeded(cl_int status, const char* what) {
-    if (status != CL_SUCCESS) std::cerr << "Warning: OpenCL could not " << what << ": error " << status << "\n";
+    if (status != CL_SUCCESS)
+        std::cerr << "Warning: OpenCL could not " << what << ": error " << status << "\n";
     return status == CL_SUCCESS;
 }
 
@@ -28,7 +29,8 @@ struct OpenCL {
         cl_platform_id platform;
         if (!succeeded(find_platform(1, &platform, nullptr), "start")) abort();
         auto& own = **reinterpret_cast<cl_icd_dispatch**>(platform);  // the loader knows only PoCL
-        if (!succeeded(own.clGetDeviceIDs(platform, CL_DEVICE_TYPE_CPU, 1, &device, nullptr), "start")) abort();
+        if (!succeeded(own.clGetDeviceIDs(platform, CL_DEVICE_TYPE_CPU, 1, &device, nullptr), "start"))
+            abort();
         context = own.clCreateContext(nullptr, 1, &device, nullptr, nullptr, nullptr);
     }
 };
@@ -42,7 +44,8 @@ const OpenCL& intel_cpu() {
     static const OpenCL started([](cl_uint room, cl_platform_id* platforms, cl_uint* count) {
         void* library = dlopen(getenv("RIG_ZE_INTEL_CPU"), RTLD_NOW | RTLD_DEEPBIND);
         void* find = library ? dlsym(library, "clGetPlatformIDs") : nullptr;
-        return find ? reinterpret_cast<decltype(clGetPlatformIDs)*>(find)(room, platforms, count) : CL_INVALID_PLATFORM;
+        return find ? reinterpret_cast<decltype(clGetPlatformIDs)*>(find)(room, platforms, count)
+                    : CL_INVALID_PLATFORM;
     });
     return started;
 }
@@ -124,7 +127,9 @@ bool OpenCLProgram::run(const Launch& launch) const {
 
 }  // namespace
 
-std::unique_ptr<Program> build_on_pocl(const Spirv& spirv) { return std::make_unique<OpenCLProgram>(pocl(), spirv); }
+std::unique_ptr<Program> build_on_pocl(const Spirv& spirv) {
+    return std::make_unique<OpenCLProgram>(pocl(), spirv);
+}
 
 std::unique_ptr<Program> build_on_intel_cpu(const Spirv& spirv) {
     return std::make_unique<OpenCLProgram>(intel_cpu(), spirv);

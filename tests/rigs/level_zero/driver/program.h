@@ -20,7 +20,8 @@ struct Launch {
 struct Program {
     virtual ~Program() = default;
     virtual size_t static_shared_bytes(const std::string& kernel) const = 0;
-    virtual bool run(const Launch& launch) const = 0;  // waits for the end; several threads may run kernels at once
+    virtual bool run(
+        const Launch& launch) const = 0;  // waits for the end; several threads may run kernels at once
 
     bool built = false;
     std::string log;

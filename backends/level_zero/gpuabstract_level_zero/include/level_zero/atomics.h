@@ -15,7 +15,8 @@ template <Scope scope> GPUABSTRACT_DEVICE_ void fence() {
 }
 
 template <Atomic operation, Scope scope, class T> GPUABSTRACT_DEVICE_ T atomic(T* address, T value) {
-#define GPUABSTRACT_APPLY_(name) return __scoped_atomic_##name(address, value, __ATOMIC_RELAXED, clang_scope<scope>)
+#define GPUABSTRACT_APPLY_(name) \
+    return __scoped_atomic_##name(address, value, __ATOMIC_RELAXED, clang_scope<scope>)
     if constexpr (operation == Atomic::add) GPUABSTRACT_APPLY_(fetch_add);
     else if constexpr (operation == Atomic::bit_and) GPUABSTRACT_APPLY_(fetch_and);
     else if constexpr (operation == Atomic::bit_or) GPUABSTRACT_APPLY_(fetch_or);

@@ -30,7 +30,8 @@ GPUABSTRACT_DEVICE_ void sync_grid(unsigned line) {
     sync_block(line);
 }
 
-// Only recent drivers can read the GPU's clock. This one moves on at each reading, by about the cycles that it takes.
+// Only recent drivers can read the GPU's clock. This one moves on at each reading, by about the cycles that
+// it takes.
 GPUABSTRACT_DEVICE_ unsigned long long ticks() {
     static unsigned long long now;
     return __spirv_AtomicIAdd(&now, device_scope_, 0, 256ull);

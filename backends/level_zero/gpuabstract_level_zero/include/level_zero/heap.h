@@ -8,7 +8,9 @@ __device__ __attribute__((const)) __attribute__((address_space(1))) char* gpuabs
 __device__ void* gpuabstract_allocate(__attribute__((address_space(1))) char* heap, size_t size);
 __device__ void gpuabstract_release(__attribute__((address_space(1))) char* heap, void* start);
 
-GPUABSTRACT_DEVICE_ void* malloc(size_t size) noexcept { return gpuabstract_allocate(gpuabstract_heap(), size); }
+GPUABSTRACT_DEVICE_ void* malloc(size_t size) noexcept {
+    return gpuabstract_allocate(gpuabstract_heap(), size);
+}
 GPUABSTRACT_DEVICE_ void free(void* start) noexcept { gpuabstract_release(gpuabstract_heap(), start); }
 }
 

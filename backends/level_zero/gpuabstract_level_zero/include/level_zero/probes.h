@@ -4,5 +4,6 @@
 #include <gpuabstract/signature.h>
 
 namespace gpuabstract {
-template <class... T_> __host__ __device__ Codes<Parameter_<T_>::code_...> describe_(__global__ void (*)(T_...));
+template <class... T_>
+__host__ __device__ Codes<Parameter_<T_>::code_...> describe_(__global__ void (*)(T_...));
 }

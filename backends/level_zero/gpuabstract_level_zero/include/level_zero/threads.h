@@ -34,6 +34,8 @@ extern const __device__ gpuabstract::Axes_<__spirv_BuiltInNumWorkgroups> gridDim
 namespace gpuabstract {
 
 GPUABSTRACT_DEVICE_ void sync_block(unsigned) { gpuabstract_sync_block(); }
-GPUABSTRACT_DEVICE_ int count_in_block(bool predicate, unsigned) { return gpuabstract_count_in_block(predicate); }
+GPUABSTRACT_DEVICE_ int count_in_block(bool predicate, unsigned) {
+    return gpuabstract_count_in_block(predicate);
+}
 
 }  // namespace gpuabstract

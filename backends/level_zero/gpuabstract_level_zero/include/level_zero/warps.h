@@ -17,7 +17,9 @@ template <class Word> GPUABSTRACT_DEVICE_ Word read_lane(LaneMask mask, Word wor
     return result;
 }
 
-GPUABSTRACT_DEVICE_ LaneMask ballot(LaneMask mask, bool predicate) { return gpuabstract_ballot(mask, predicate); }
+GPUABSTRACT_DEVICE_ LaneMask ballot(LaneMask mask, bool predicate) {
+    return gpuabstract_ballot(mask, predicate);
+}
 GPUABSTRACT_DEVICE_ void sync_lanes(LaneMask mask) { gpuabstract_sync_lanes(mask); }
 GPUABSTRACT_DEVICE_ LaneMask active_lanes(unsigned) { return gpuabstract_active_lanes(); }
 

@@ -23,14 +23,16 @@ static __device__ unsigned bits_of(unsigned first, unsigned end) {
 
 static __device__ void give_back(Heap& heap, unsigned first, unsigned end) {
     for (unsigned at = first; at < end; at = (at | 31) + 1) {
-        __scoped_atomic_fetch_and(&heap.used[at / 32], ~bits_of(at, end), __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE);
+        __scoped_atomic_fetch_and(&heap.used[at / 32], ~bits_of(at, end), __ATOMIC_RELAXED,
+                                  __MEMORY_SCOPE_DEVICE);
     }
 }
 
 // Takes all of these cells and returns 0, or takes none and returns the next place that is worth trying.
 static __device__ unsigned take(Heap& heap, unsigned first, unsigned end) {
     for (unsigned at = first, expected = 0; at < end;) {
-        const unsigned bits = bits_of(at, end), found = compare_and_swap(&heap.used[at / 32], expected, expected | bits);
+        const unsigned bits = bits_of(at, end),
+                       found = compare_and_swap(&heap.used[at / 32], expected, expected | bits);
         if (found & bits) {
             give_back(heap, first, at);
             const unsigned last = 31 - __builtin_clz(found & bits);

@@ -22,7 +22,8 @@ extern "C" __device__ unsigned gpuabstract_end_printing(unsigned lanes) {
     return lanes & ballot(lane() != first);
 }
 
-extern "C" __device__ void gpuabstract_print_string(const char* text, int width, int precision, bool is_left) {
+extern "C" __device__ void gpuabstract_print_string(const char* text, int width, int precision,
+                                                    bool is_left) {
     if (!text) text = "(null)";
     int length = 0;
     while (length != precision && text[length]) length++;

@@ -1,5 +1,5 @@
-// Decides whose wait is over, in a kernel that translator/machine.py has made a state machine. All threads come
-// here together, whatever they wait for. Both functions return whether another round is needed.
+// Decides whose wait is over, in a kernel that translator/machine.py has made a state machine. All threads
+// come here together, whatever they wait for. Both functions return whether another round is needed.
 #pragma once
 
 enum class Wait : unsigned { nothing, mask, catch_up, barrier, others, ended };
@@ -29,7 +29,8 @@ static __device__ bool is_complete(const Thread& thread) {
 
 static __device__ bool is_hindmost(const Thread& thread, unsigned lanes) {
     unsigned least = 0;
-    for (unsigned left = lanes; left; left &= ballot(thread.site < least)) least = read_first(thread.site, left);
+    for (unsigned left = lanes; left; left &= ballot(thread.site < least))
+        least = read_first(thread.site, left);
     return (lanes >> lane() & 1) & (thread.site == least);
 }
 
@@ -66,4 +67,6 @@ extern "C" __device__ bool gpuabstract_meet_in_block(Thread* thread) {
 }
 
 // Returns its argument, in a way that no optimiser can follow or copy.
-extern "C" __device__ unsigned gpuabstract_obscure(unsigned word) { return gpuabstract_shuffle(every_lane, word, lane()); }
+extern "C" __device__ unsigned gpuabstract_obscure(unsigned word) {
+    return gpuabstract_shuffle(every_lane, word, lane());
+}

@@ -1,5 +1,5 @@
-// Functions that the translator adds to the modules that need them. They have no prelude, and every barrier and
-// warp operation in them is taken as it stands.
+// Functions that the translator adds to the modules that need them. They have no prelude, and every barrier
+// and warp operation in them is taken as it stands.
 #define __device__ __attribute__((__device__))
 
 #include "../waits.h"
