@@ -83,7 +83,7 @@ def test_what_would_crash_hiprtc_is_a_compile_error(python, no_device):
 
 
 class WithNewestClang(Hiprtc):
-    """Each step by the clang that reads whole files, which is as new as ROCm 7's. It has no device library."""
+    """Each step by the clang that reads whole files, which is as new as that of ROCm 7."""
 
     def run(self, request, source, flags, output, addresses=()):
         with tempfile.TemporaryDirectory() as folder:

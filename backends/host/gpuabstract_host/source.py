@@ -4,6 +4,7 @@ import functools
 import re
 from typing import NamedTuple
 
+from gpuabstract.compiler.wavefronts import MASKLESS
 from gpuabstract.errors import CompileError
 from gpuabstract_host.host_code import PTX, Declaration
 
@@ -37,7 +38,7 @@ _INITIALISED_SHARED = re.compile(
     rf"\bthread_local\b(?:\s*__attribute__{_PARENTHESES})?[\w\s:*]*?(\w+)\s*(?:\[[^\[\];]*\]\s*)*="
 )
 _REAL_TYPE = re.compile(r"\b(?:float|double)")
-_NEEDS_STEPS = re.compile(r"\bvolatile\b(?!\s*\()|\b(?:__ldcv|__activemask|coalesced_threads)\b")
+_NEEDS_STEPS = re.compile(rf"\bvolatile\b(?!\s*\()|\b(?:__ldcv|__activemask|{MASKLESS}|coalesced_threads)\b")
 _STEP = re.compile(r"\b(?:callq?|bl|b|jmp)\s+(?:gpuabstract_host_(?:read|write)|_ZN11gpuabstract9meet_here)")
 
 

@@ -38,10 +38,10 @@ def test_warp_functions_with_no_mask(gpu_stream, module):
     assert_holds(gpu_stream, out, np.stack(columns, 1))
 
 
-def test_lanes_are_together_again_after_one_has_waited(gpu_stream, module):
+def test_a_lane_that_has_returned_gives_0(gpu_stream, module):
     out = gpu_stream.zeros(64, np.int32)
-    module.kernel("after_a_wait").launch(gpu_stream, 1, 64, out)
-    assert_holds(gpu_stream, out, np.repeat([7, 0], 32))
+    module.kernel("after_a_return").launch(gpu_stream, 1, 64, out)
+    assert_holds(gpu_stream, out, 7 * (np.arange(64) < 39))
 
 
 def test_more_atomics(gpu_stream, module):

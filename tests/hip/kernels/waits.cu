@@ -58,6 +58,34 @@ KERNEL(turns_relay) {
     turn = t - 1;
 }
 
+KERNEL(turns_fenced_relay) {
+    __shared__ int turn;
+    const int t = threadIdx.x;
+    if (t == 0) turn = 127;
+    __syncthreads();
+    while (turn != t) __threadfence_block();
+    out[t] = in[t];
+    turn = t - 1;
+}
+
+// One lane waits for a later warp, and then tells its own by HIP's shuffle, which has no mask.
+KERNEL(turns_news) {
+    __shared__ volatile int news;
+    if (threadIdx.x == 0) news = 0;
+    __syncthreads();
+    int heard = 0;
+    if (threadIdx.x == 0) {
+        while (!(heard = news)) continue;
+    }
+    heard = __shfl(heard, 0);
+    if (threadIdx.x == warpSize) news = 7;
+    out[threadIdx.x] = heard;
+}
+
+KERNEL(rounds_by_vote) {
+    while (__syncthreads_or(out[threadIdx.x] < in[threadIdx.x])) ++out[threadIdx.x];
+}
+
 KERNEL(block_sum) {
     __shared__ int sums[32];
     const int t = threadIdx.x, mine = warp_sum(in[t]);

@@ -39,7 +39,7 @@ class Flow:
 
     def arm(self, branch: str, start: str) -> set[str]:
         """The blocks that lanes can run from `start` on, before they meet the branch's other lanes."""
-        return self.reach([start], [self._meeting_points.get(branch)])
+        return self.reach([start], [self._meeting_points.get(branch, _END)])
 
     def spread(self, values: Iterable[str], passes: Callable[[str, str], bool]) -> tuple[set[str], set[str]]:
         """The values, and the blocks whose branches, depend on these. `passes` may say that an instruction's
@@ -61,7 +61,7 @@ class Flow:
         """The values that depend on the way that a lane took, or on how often it went round."""
         if branch not in self._position:
             return
-        region = self.reach(self.successors[branch], [self._meeting_points.get(branch)])
+        region = self.reach(self.successors[branch], [self._meeting_points.get(branch, _END)])
         reached = region | {other for label in [branch, *region] for other in self.successors[label]}
         ways: dict[str, str] = {}  # by block, the last place on the way to it that all its lanes have passed
         for label in sorted(reached, key=self._position.__getitem__):

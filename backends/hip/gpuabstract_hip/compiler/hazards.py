@@ -15,7 +15,7 @@ from gpuabstract_hip.compiler import ir
 from gpuabstract_hip.compiler.flow import Flow
 
 MEET = "gpuabstract_meet"
-POLL = re.compile(r"= (load (atomic|volatile)|atomicrmw|cmpxchg) ")
+POLL = re.compile(r"= (load (atomic|volatile)|atomicrmw|cmpxchg) |\bfence (syncscope|seq_cst|acq)")
 
 
 class Meeting(enum.IntEnum):
@@ -57,7 +57,7 @@ class Hazards:
         lines = [line for block in self.flow.blocks.values() for line in block]
         self.calls = [line for line in lines if _may_wait(line, waiting)]
         self._sources = [*differing, *(ir.result(line) for line in lines if _is_personal(line))]
-        self.differing, self._branches = self.flow.spread(self._sources, lambda *_: True)
+        self.differing, self._branches = self.flow.spread(self._sources, _is_not_counted)
         self.spins = self._find_spins([line for line in lines if POLL.search(line)])
         self._events = {
             label: [event for line in block for event in self._events_of(line)]
@@ -146,9 +146,13 @@ class Hazards:
             for label, block in flow.blocks.items()
             if any((meeting(line) or 0) >= Meeting.SYNC_BLOCK for line in block)
         }
+        # A fence in the loop makes a plain load look again.
+        fences = {label for label, block in flow.blocks.items() if "fence" in map(ir.opcode, block)}
         for label, block in flow.blocks.items() if polls else ():
-            mine = [line for line in block if line in polls and not self._is_retry(line)]
-            later = flow.reach(flow.successors[label], barriers) if mine else set()
+            mine = [line for line in block if line in polls and ir.result(line) and not self._is_retry(line)]
+            later = flow.reach(flow.successors[label], barriers) if mine or fences else set()
+            if label in flow.reach(later & fences, barriers):
+                mine += [line for line in block if ir.opcode(line) == "load"]
             for poll in mine if label in later else ():
                 values, branches = flow.spread([ir.result(poll)], lambda *_: True)
                 # Once in a local array, the value is out of sight.
@@ -175,12 +179,18 @@ def _may_wait(line: str, waiting: Container[str]) -> bool:
     return ("%" if callee.startswith("%") else callee[1:]) in waiting
 
 
+def _is_not_counted(line: str, _operand: str = "") -> bool:
+    """A block's count is the same for all of its threads."""
+    return meeting(line) != Meeting.COUNT_IN_BLOCK
+
+
 def _is_personal(line: str) -> bool:
     """Whether lanes can get different results from the same operands."""
     kind = ir.opcode(line)
     if kind == "call":
         callee = ir.call(line)[0]
-        return bool(ir.result(line)) and not (_SAME_FOR_ALL.match(callee) or callee in _LAUNCH)
+        is_common = _SAME_FOR_ALL.match(callee) or callee in _LAUNCH or not _is_not_counted(line)
+        return bool(ir.result(line)) and not is_common
     return kind in ("alloca", "atomicrmw", "cmpxchg")
 
 

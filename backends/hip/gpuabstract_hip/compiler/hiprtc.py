@@ -113,9 +113,12 @@ class Hiprtc(RuntimeCompiler):
         )
 
     def _build(self, request: Request, flags: list[str], appendix: str, addresses: Sequence[str]) -> Build:
-        # hiprtc cannot look names up in text.
-        holders = (f"__device__ auto {ADDRESS}{n} = {address};\n" for n, address in enumerate(addresses))
-        build = super()._build(request, flags, appendix + "".join(holders), ())
+        # hiprtc cannot look names up in text. Clang will not choose among overloaded kernels in the
+        # initialiser of a device variable.
+        for index, address in enumerate(addresses):
+            appendix += f"constexpr auto gpuabstract_kernel_{index} = {address};\n"
+            appendix += f"__device__ auto {ADDRESS}{index} = gpuabstract_kernel_{index};\n"
+        build = super()._build(request, flags, appendix, ())
         return build._replace(requested=requested_kernels(Module(build.binary.decode())))
 
 

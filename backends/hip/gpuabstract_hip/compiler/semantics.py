@@ -1,5 +1,6 @@
 """Gives CUDA's meaning to casts, shifts and inline assembly, where AMD's target has another."""
 
+import functools
 import re
 
 from gpuabstract.compiler.symbols import demangle
@@ -72,7 +73,7 @@ def _define(module: Module, name: str, kind: str, parameters: str, body: str) ->
 def check_assembly(module: Module, filename: str) -> None:
     """AMD's code generator can end the process over assembly that is not its own."""
 
-    def check(statement: re.Match[str]) -> str:
+    def check(function: Function, statement: re.Match[str]) -> str:
         start, text, constraints = statement.groups()
         if _AMD_ASSEMBLY.match(text):
             return statement[0]
@@ -86,4 +87,4 @@ def check_assembly(module: Module, filename: str) -> None:
         )
 
     for function in module.functions.values():
-        function.body = _ASSEMBLY.sub(check, function.body)
+        function.body = _ASSEMBLY.sub(functools.partial(check, function), function.body)

@@ -16,18 +16,9 @@ extern "C" __global__ void lanes(const int* in, long long* out) {
     out[5] = __shfl_xor(t, 1);
 }
 
-// One lane waits for a later warp, and then tells its own.
-extern "C" __global__ void after_a_wait(int* out) {
-    __shared__ volatile int news;
-    if (threadIdx.x == 0) news = 0;
-    __syncthreads();
-    int heard = 0;
-    if (threadIdx.x == 0) {
-        while (!(heard = news)) continue;
-    }
-    heard = __shfl(heard, 0);
-    if (threadIdx.x == warpSize) news = 7;
-    out[threadIdx.x] = heard;
+extern "C" __global__ void after_a_return(int* out) {
+    if (threadIdx.x >= 40) return;
+    out[threadIdx.x] = __shfl_down(7, 1);
 }
 
 extern "C" __global__ void atomics(float* reals, unsigned long* integers) {

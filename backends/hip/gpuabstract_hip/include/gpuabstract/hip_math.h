@@ -4,9 +4,29 @@
 #include <gpuabstract/math/primitives.h>
 
 #define GPUABSTRACT_OCML_ extern "C" __device__ __attribute__((const))
+GPUABSTRACT_OCML_ float __ocml_expm1_f32(float), __ocml_j1_f32(float), __ocml_tgamma_f32(float);
+GPUABSTRACT_OCML_ double __ocml_expm1_f64(double), __ocml_j1_f64(double), __ocml_log1p_f64(double);
+GPUABSTRACT_OCML_ double __ocml_tgamma_f64(double);
+
+namespace gpuabstract {
+
+template <auto function, auto... others> constexpr bool is_among = (is_among<function, others> || ...);
+template <auto function, auto other> constexpr bool is_among<function, other> = false;
+template <auto function> constexpr bool is_among<function, function> = true;
+
+// Some of AMD's functions lose the sign of a zero, and one is less accurate than CUDA promises.
+template <auto function, class Real> GPUABSTRACT_DEVICE_ Real ocml_call(Real x) {
+    if constexpr (is_among<function, __ocml_tgamma_f32>) return __ocml_tgamma_f64(x);
+    constexpr bool is_odd_at_zero =
+        is_among<function, __ocml_expm1_f32, __ocml_expm1_f64, __ocml_j1_f32, __ocml_j1_f64, __ocml_log1p_f64>;
+    return is_odd_at_zero && x == 0 ? x : function(x);
+}
+
+}  // namespace gpuabstract
+
 #define GPUABSTRACT_UNARY_OF_(Real, name, ocml) \
     GPUABSTRACT_OCML_ Real ocml(Real);          \
-    GPUABSTRACT_DEVICE_ Real name(Real x) { return ocml(x); }
+    GPUABSTRACT_DEVICE_ Real name(Real x) { return gpuabstract::ocml_call<ocml>(x); }
 #define GPUABSTRACT_BINARY_OF_(Real, name, ocml, Second) \
     GPUABSTRACT_OCML_ Real ocml(Real, Second);           \
     GPUABSTRACT_DEVICE_ Real name(Real x, Second y) { return ocml(x, y); }

@@ -51,17 +51,40 @@ template <int trust_> GPUABSTRACT_DEVICE_ unsigned long long hip_ballot_(int pre
 #endif
 }
 
-// The mask for a shuffle that reaches as far as `lanes_`.
-template <int trust_> GPUABSTRACT_DEVICE_ unsigned shuffling_lanes_(int lanes_, Caller_ caller_) {
-    if (trust_ != was_given_width_ && lanes_ > GPUABSTRACT_WARP_SIZE) {
+GPUABSTRACT_DEVICE_ int own_lane_() {
+    return (threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z)) % GPUABSTRACT_WARP_SIZE;
+}
+
+enum Shuffle_ { by_index_, up_, down_, by_xor_ };
+
+template <Shuffle_ kind_> GPUABSTRACT_DEVICE_ int source_lane_(int n_, int width_) {
+    const int lane_ = own_lane_(), first_ = lane_ & -width_;
+    if (kind_ == by_index_) return first_ + (n_ & (width_ - 1));
+    const int other_ = kind_ == up_ ? lane_ - n_ : kind_ == down_ ? lane_ + n_ : lane_ ^ n_;
+    return other_ >= (kind_ == up_ ? first_ : 0) && other_ < first_ + width_ ? other_ : lane_;
+}
+
+template <int trust_, Shuffle_ kind_, class T_>
+GPUABSTRACT_DEVICE_ auto hip_shuffle_(T_ value_, int n_, int width_, Caller_ caller_) {
+    const bool is_far_ = kind_ != by_index_ && n_ >= width_ && width_ == GPUABSTRACT_WARP_SIZE;
+    if (trust_ != was_given_width_ && (is_far_ || width_ > GPUABSTRACT_WARP_SIZE)) {
         printf("line %u: this shuffle needs more than 32 lanes: compile with warp_size=64\n", caller_.line_);
         __trap();
     }
+    const int source_ = source_lane_<kind_>(n_, width_);
 #ifdef GPUABSTRACT_WAVEFRONT_
     catch_up();
-    return 0;  // there is nobody else to wait for
+    return __shfl_sync(0, value_, source_);  // there is nobody else to wait for
 #else
-    return GPUABSTRACT_TOGETHER_(caller_.line_);
+    const unsigned lanes_ = GPUABSTRACT_TOGETHER_(caller_.line_);
+    const auto theirs_ = __shfl_sync(lanes_, value_, source_);
+    if (lanes_ >> source_ & 1) return theirs_;
+    // AMD's GPUs read 0 from a lane that has returned. But one that is named may only have been delayed.
+    if (kind_ == by_index_) {
+        printf("line %u: __shfl reads a lane that is not there: use __shfl_sync\n", caller_.line_);
+        __trap();
+    }
+    return decltype(theirs_){};
 #endif
 }
 
@@ -70,26 +93,21 @@ template <int trust_> GPUABSTRACT_DEVICE_ unsigned shuffling_lanes_(int lanes_, 
 #define GPUABSTRACT_CALLER_ gpuabstract::Caller_ caller_ = gpuabstract::Caller_(__builtin_LINE())
 
 // With a width, a shuffle means the same in any warp that is wide enough.
-#define GPUABSTRACT_SHUFFLE_(name_, masked_, is_distance_)                                                \
+#define GPUABSTRACT_SHUFFLE_(name_, kind_)                                                                \
     template <class T_, int trust_ = GPUABSTRACT_TRUST_>                                                  \
-    GPUABSTRACT_DEVICE_ auto name_(T_ value_, int n_, int width_, GPUABSTRACT_CALLER_)                    \
-        -> decltype(masked_(0u, value_, 0, 0)) {                                                          \
+    GPUABSTRACT_DEVICE_ auto name_(T_ value_, int n_, int width_, GPUABSTRACT_CALLER_) {                  \
         gpuabstract::require_<trust_, gpuabstract::says_nothing_>();                                      \
-        const int lanes_ = is_distance_ && n_ >= width_ && width_ == GPUABSTRACT_WARP_SIZE ? 64 : width_; \
-        const auto theirs_ =                                                                              \
-            masked_(gpuabstract::shuffling_lanes_<trust_>(lanes_, caller_), value_, n_, width_);          \
-        return is_distance_ && unsigned(n_) >= GPUABSTRACT_WARP_SIZE ? value_ : theirs_;                  \
+        return gpuabstract::hip_shuffle_<trust_, gpuabstract::kind_>(value_, n_, width_, caller_);        \
     }                                                                                                     \
     template <class T_, int trust_ = GPUABSTRACT_TRUST_>                                                  \
-    GPUABSTRACT_DEVICE_ auto name_(T_ value_, int n_, GPUABSTRACT_CALLER_)                                \
-        -> decltype(masked_(0u, value_, 0, 0)) {                                                          \
+    GPUABSTRACT_DEVICE_ auto name_(T_ value_, int n_, GPUABSTRACT_CALLER_) {                              \
         gpuabstract::require_<trust_, gpuabstract::uses_warp_size_>();                                    \
-        return name_(value_, n_, GPUABSTRACT_WARP_SIZE, caller_);                                         \
+        return gpuabstract::hip_shuffle_<trust_, gpuabstract::kind_>(value_, n_, warpSize, caller_);      \
     }
-GPUABSTRACT_SHUFFLE_(__shfl, __shfl_sync, false)
-GPUABSTRACT_SHUFFLE_(__shfl_up, __shfl_up_sync, true)
-GPUABSTRACT_SHUFFLE_(__shfl_down, __shfl_down_sync, true)
-GPUABSTRACT_SHUFFLE_(__shfl_xor, __shfl_xor_sync, true)
+GPUABSTRACT_SHUFFLE_(__shfl, by_index_)
+GPUABSTRACT_SHUFFLE_(__shfl_up, up_)
+GPUABSTRACT_SHUFFLE_(__shfl_down, down_)
+GPUABSTRACT_SHUFFLE_(__shfl_xor, by_xor_)
 #undef GPUABSTRACT_SHUFFLE_
 
 template <int trust_ = GPUABSTRACT_TRUST_>
@@ -107,7 +125,7 @@ GPUABSTRACT_DEVICE_ int __all(int predicate_, GPUABSTRACT_CALLER_) {
 
 template <int trust_ = GPUABSTRACT_TRUST_> GPUABSTRACT_DEVICE_ unsigned __lane_id() {
     gpuabstract::require_<trust_, gpuabstract::uses_warp_size_>();
-    return (threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z)) % GPUABSTRACT_WARP_SIZE;
+    return gpuabstract::own_lane_();
 }
 
 #undef GPUABSTRACT_CALLER_
