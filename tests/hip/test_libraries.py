@@ -5,7 +5,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from gpuabstract_hip import bindings, compiler
+from gpuabstract_hip import bindings
+from gpuabstract_hip.compiler import hiprtc
 from gpuabstract_hip.libraries import COMGR, HIP, HIPRTC
 
 REASON = """
@@ -24,8 +25,8 @@ REASON = """
 def test_amds_libraries_have_every_symbol():
     for library, prefix, table in [
         (HIP, "hip", bindings.FUNCTIONS),
-        (HIPRTC, "hiprtc", compiler.Hiprtc.table),
-        (COMGR, "amd_comgr_", compiler.COMGR_FUNCTIONS),
+        (HIPRTC, "hiprtc", hiprtc.Hiprtc.table),
+        (COMGR, "amd_comgr_", hiprtc.COMGR_FUNCTIONS),
     ]:
         symbols = [row.symbol or prefix + name for name, row in table.items()]
         assert [symbol for symbol in symbols if not hasattr(library.load(), symbol)] == []
