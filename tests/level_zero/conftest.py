@@ -36,6 +36,18 @@ def ocloc():
     return lambda *args: subprocess.run([*intel_command("pvc"), "ocloc", *map(str, args)], check=True)
 
 
+@pytest.fixture(scope="session")
+def defines_for():
+    """The macros without which a kernel file of the suite or of the examples does not compile."""
+    parts = ("_OPERATORS__", "2_OPERATORS__", "_CONVERSIONS__")
+    switches = [f"__CUDA_NO_{name}{part}" for name in ("HALF", "BFLOAT16") for part in parts]
+    needed = {
+        "float16_bare": dict.fromkeys([*switches, "CUDA_NO_HALF", "CUDA_NO_BFLOAT16"], 1),
+        "conjugate_gradients": {"REAL": "double"},
+    }
+    return lambda source: next((macros for name, macros in needed.items() if name in str(source)), None)
+
+
 def intel_command(product):
     if "RIG_ZE_INTEL" not in os.environ:
         pytest.skip("Intel's driver could not be fetched from Debian sid")

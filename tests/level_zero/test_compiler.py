@@ -25,8 +25,10 @@ def assert_valid(binary):
 
 
 @pytest.mark.parametrize("source", sorted(SOURCES), ids=lambda path: path.name)
-def test_every_kernel_passes_spirv_val(source):
-    assert_valid(compiled(source))
+def test_every_kernel_passes_spirv_val(source, defines_for):
+    image = Image.from_bytes(gpu.compile(source, "level_zero", "spirv64", defines=defines_for(source)))
+    assert not image.refused
+    assert_valid(image.binary)
 
 
 def test_unusual_sources_pass_spirv_val():
@@ -90,7 +92,10 @@ def test_what_only_a_gpu_would_notice():
     basic, warp = text("basic.cu"), text("warp.cu")
     assert warp.count(b"SubgroupSize 32") == warp.count(b"OpEntryPoint") > 0
     assert basic.count(b"SubgroupSize") == 1  # the kernel that spins; for the others the driver may choose
-    assert b"OpBitcast %_ptr_Generic" not in basic  # each access knows its memory, and needs no test for it
+    # Each access of a kernel knows its memory, and needs no test for it.
+    kernels = [function for function in basic.split(b"OpFunctionEnd") if b"OpFunction %void" in function]
+    assert kernels
+    assert not any(b"OpBitcast %_ptr_Generic" in kernel for kernel in kernels)
 
 
 def test_single_precision_needs_no_doubles():

@@ -30,12 +30,11 @@ def sources():
 
 
 @pytest.fixture(scope="module")
-def images(tmp_path_factory):
+def images(tmp_path_factory, defines_for):
     paths = []
     for name, source in sources():
         paths.append(tmp_path_factory.mktemp("image") / name)
-        defines = {"REAL": "double"} if "conjugate_gradients" in str(source) else None
-        paths[-1].write_bytes(gpu.compile(source, "level_zero", "spirv64", defines=defines))
+        paths[-1].write_bytes(gpu.compile(source, "level_zero", "spirv64", defines=defines_for(source)))
     return paths
 
 

@@ -35,7 +35,7 @@ _HEAD, _MEETING = "head", "meeting"
 
 # As in scheduler.h
 class Wait(IntEnum):
-    NOTHING, MASK, CATCH_UP, BARRIER, OTHERS, ENDED = range(6)
+    NOTHING, MASK, CATCH_UP, IN_STEP, BARRIER, OTHERS, ENDED = range(7)
 
 
 _FIELDS = ("wait", "site", "mask", "word", "source")
@@ -46,6 +46,7 @@ _PAUSES = {
     waits.BALLOT: (Wait.MASK, "mask word"),
     waits.SYNC_LANES: (Wait.MASK, "mask"),
     waits.ACTIVE_LANES: (Wait.CATCH_UP, ""),
+    waits.LANES_IN_STEP: (Wait.IN_STEP, ""),
     waits.CATCH_UP: (Wait.CATCH_UP, ""),
     waits.SYNC_BLOCK: (Wait.BARRIER, ""),
     waits.COUNT_IN_BLOCK: (Wait.BARRIER, "word"),
@@ -147,7 +148,7 @@ class Machine:
     def _wait(self, call: Instruction, site: Operand) -> tuple[Block, Block]:
         wait, names = _PAUSES[call.callee]
         fields = {"wait": number(wait), "site": site, "mask": number(0xFFFFFFFF), "source": number(_VOTE)}
-        fields["word"] = number(call.callee == waits.ACTIVE_LANES)
+        fields["word"] = number(call.callee in waits.HEAD_COUNTS)
         fields |= zip(names.split(), call.operands, strict=True)
         fence = (
             [Instruction("fence", words=['"subgroup"', "seq_cst"])] if call.callee == waits.SYNC_LANES else []

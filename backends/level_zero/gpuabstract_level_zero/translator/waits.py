@@ -9,13 +9,14 @@ from gpuabstract_level_zero.translator.routines import Routine, origins
 
 # The prelude's primitives. The first three take a mask.
 SHUFFLE, BALLOT, SYNC_LANES = "@gpuabstract_shuffle", "@gpuabstract_ballot", "@gpuabstract_sync_lanes"
-ACTIVE_LANES = "@gpuabstract_active_lanes"
+ACTIVE_LANES, LANES_IN_STEP = "@gpuabstract_active_lanes", "@gpuabstract_lanes_in_step"
 SYNC_BLOCK, COUNT_IN_BLOCK = "@gpuabstract_sync_block", "@gpuabstract_count_in_block"
 # Waits that the source only implies: for the lanes that are behind, and for all the block's other threads.
 CATCH_UP, GIVE_WAY = "@gpuabstract_catch_up", "@gpuabstract_give_way"
 
 MASKED, BARRIERS = {SHUFFLE, BALLOT, SYNC_LANES}, {SYNC_BLOCK, COUNT_IN_BLOCK}
-WAITS = {*MASKED, *BARRIERS, ACTIVE_LANES, CATCH_UP, GIVE_WAY}
+HEAD_COUNTS = {ACTIVE_LANES, LANES_IN_STEP}
+WAITS = {*MASKED, *BARRIERS, *HEAD_COUNTS, CATCH_UP, GIVE_WAY}
 UNCACHED = "uncached"  # marks an access that threads of other blocks may be watching
 
 _ADDRESSING = ("getelementptr", "addrspacecast")
@@ -67,7 +68,7 @@ def needs_scheduling(kernel: Routine) -> bool:
         str(p.value) for p in kernel.parameters if p.by_value and _may_change(dependence, str(p.value))
     ]
     if barriers:
-        of_warps = [i.result for i in kernel.instructions() if i.callee in (SHUFFLE, BALLOT, ACTIVE_LANES)]
+        of_warps = [i.result for i in kernel.instructions() if i.callee in (SHUFFLE, BALLOT, *HEAD_COUNTS)]
         _, branches = dependence.spread(
             personal + of_warps, kernel.blocks, lambda instruction, _: instruction.callee != COUNT_IN_BLOCK
         )

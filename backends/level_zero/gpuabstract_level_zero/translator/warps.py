@@ -64,7 +64,7 @@ TRANSLATIONS: dict[str, Translation] = {
     waits.SHUFFLE: _shuffle,
     waits.BALLOT: _ballot,
     waits.SYNC_LANES: _sync_lanes,
-    waits.ACTIVE_LANES: lambda code, _: code.value(_votes(code, number(1))),
+    **dict.fromkeys(waits.HEAD_COUNTS, lambda code, _: code.value(_votes(code, number(1)))),
     waits.CATCH_UP: _require_warps,
     waits.SYNC_BLOCK: lambda code, _: _barrier(code, atomics.BLOCK),
     waits.COUNT_IN_BLOCK: _count_in_block,

@@ -27,16 +27,15 @@ using Lanes = LaneMask;
 #endif
 
 // The value that lane `source` has, of any type that can be copied as bytes.
-template <class T> GPUABSTRACT_DEVICE_ T shuffle(LaneMask mask, T value, unsigned source) {
-    char* bytes = reinterpret_cast<char*>(&value);
-    for (size_t start = 0; start < sizeof(T); start += 8) {
-        const size_t size = sizeof(T) - start < 8 ? sizeof(T) - start : 8;
-        unsigned long long word = 0;
-        __builtin_memcpy(&word, bytes + start, size);
-        word = size > 4 ? read_lane(mask, word, source) : read_lane(mask, unsigned(word), source);
-        __builtin_memcpy(bytes + start, &word, size);
-    }
-    return value;
+template <class T, size_t start = 0> GPUABSTRACT_DEVICE_ T shuffle(LaneMask mask, T value, unsigned source) {
+    constexpr size_t size = sizeof(T) - start < 8 ? sizeof(T) - start : 8;
+    char* bytes = reinterpret_cast<char*>(&value) + start;
+    unsigned long long word = 0;
+    __builtin_memcpy(&word, bytes, size);
+    word = size > 4 ? read_lane(mask, word, source) : read_lane(mask, unsigned(word), source);
+    __builtin_memcpy(bytes, &word, size);
+    if constexpr (start + size < sizeof(T)) return gpuabstract::shuffle<T, start + size>(mask, value, source);
+    else return value;
 }
 
 // The lane that each kind of shuffle reads, within sections of `width` lanes.

@@ -9,6 +9,7 @@ __device__ unsigned gpuabstract_shuffle(unsigned mask, unsigned word, unsigned s
 __device__ unsigned gpuabstract_ballot(unsigned mask, unsigned predicate);
 __device__ void gpuabstract_sync_lanes(unsigned mask);
 __device__ unsigned gpuabstract_active_lanes();
+__device__ unsigned gpuabstract_lanes_in_step();  // like that, but waits for the lanes that spin further back
 __device__ void gpuabstract_sync_block();
 __device__ unsigned gpuabstract_count_in_block(unsigned amount);
 }

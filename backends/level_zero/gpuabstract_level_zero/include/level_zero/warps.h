@@ -3,6 +3,9 @@
 
 #include "threads.h"
 
+// For HIP's functions with no mask, which count on a wavefront that stays together.
+#define GPUABSTRACT_TOGETHER_(line) gpuabstract_lanes_in_step()
+
 namespace gpuabstract {
 
 GPUABSTRACT_DEVICE_ unsigned lane() {

@@ -21,9 +21,10 @@
 #define __ballot gpuabstract_ballot
 #define __any(...) gpuabstract_any(__VA_ARGS__)
 #define __all(...) gpuabstract_all(__VA_ARGS__)
+#endif
+
+#ifndef GPUABSTRACT_TOGETHER_  // a backend may know better
 #define GPUABSTRACT_TOGETHER_(line_) __activemask()
-#else
-#define GPUABSTRACT_TOGETHER_(line_) __activemask(line_)
 #endif
 
 namespace gpuabstract {

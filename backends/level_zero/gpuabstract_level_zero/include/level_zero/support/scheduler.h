@@ -1,8 +1,8 @@
 // Decides whose wait is over, in a kernel that translator/machine.py has made a state machine. All threads
-// come here together, whatever they wait for. Both functions return whether another round is needed.
+// come here together, whatever they wait for. A meeting returns whether another round is needed.
 #pragma once
 
-enum class Wait : unsigned { nothing, mask, catch_up, barrier, others, ended };
+enum class Wait : unsigned { nothing, mask, catch_up, in_step, barrier, others, ended };
 
 struct Thread {
     Wait wait;
@@ -27,21 +27,24 @@ static __device__ bool is_complete(const Thread& thread) {
     return waits & !missing;
 }
 
-static __device__ bool is_hindmost(const Thread& thread, unsigned lanes) {
-    unsigned least = 0;
-    for (unsigned left = lanes; left; left &= ballot(thread.site < least))
-        least = read_first(thread.site, left);
-    return (lanes >> lane() & 1) & (thread.site == least);
+// The lowest site of these lanes.
+static __device__ unsigned hindmost(const Thread& thread, unsigned lanes) {
+    unsigned least = ~0u;
+    for (; lanes; lanes &= ballot(thread.site < least)) least = read_first(thread.site, lanes);
+    return least;
 }
 
 extern "C" __device__ bool gpuabstract_meet_in_warp(Thread* thread) {
     bool goes = is_complete(*thread);
     if (!ballot(goes | (thread->wait == Wait::nothing))) {
-        unsigned stuck = ballot(thread->wait == Wait::catch_up);
+        const unsigned spinning = ballot(thread->wait == Wait::others);
+        const bool is_behind_them = thread->site < hindmost(*thread, spinning);
+        const bool is_free = (thread->wait == Wait::in_step) & is_behind_them;
+        unsigned stuck = ballot(is_free | (thread->wait == Wait::catch_up));
         // A mask that names a lane which will never come counts for the lanes that did.
-        if (!stuck && !ballot(thread->wait == Wait::others)) stuck = ballot(thread->wait == Wait::mask);
+        if (!stuck && !spinning) stuck = ballot(thread->wait == Wait::mask);
         if (!stuck) return false;
-        goes = is_hindmost(*thread, stuck);
+        goes = (stuck >> lane() & 1) & (thread->site == hindmost(*thread, stuck));
     }
     const unsigned sent = goes ? thread->word : 0;
     const unsigned votes = ballot(sent) & thread->mask;
