@@ -2,6 +2,7 @@
 #include <hsa/amd_hsa_queue.h>
 
 #include <atomic>
+#include <future>
 
 #include "executables.h"
 #include "signals.h"
@@ -21,6 +22,19 @@ union alignas(64) Packet {
 
 using ErrorHandler = void (*)(hsa_status_t, hsa_queue_t*, void*);
 
+// A queue's thread outlives it. One that ended would make the C library free the stacks of other ended
+// threads, and at exit HIP still asks after one of those.
+std::mutex spare_mutex;
+auto& spare_workers = *new std::vector<Worker*>;
+
+Worker* take_worker() {
+    std::lock_guard lock(spare_mutex);
+    if (spare_workers.empty()) return new Worker;
+    Worker* worker = spare_workers.back();
+    spare_workers.pop_back();
+    return worker;
+}
+
 class Queue : public amd_queue_t {
 public:
     Queue(const Agent& agent, uint32_t size, hsa_queue_type32_t type, ErrorHandler on_error, void* data)
@@ -31,13 +45,18 @@ public:
         hsa_queue.base_address = ring_.data();
         hsa_queue.size = size;
         hsa_queue.doorbell_signal = handle_of<hsa_signal_t>(&doorbell_);
-        thread_ = std::thread(&Queue::serve, this);
+        worker_->post([this, served = served_] {
+            serve();
+            served->set_value();
+        });
     }
 
     ~Queue() {
         stopping_ = true;
         doorbell_.store(-1);
-        thread_.join();
+        served_->get_future().wait();
+        std::lock_guard lock(spare_mutex);
+        spare_workers.push_back(worker_);
     }
 
     static Queue& from(const hsa_queue_t* queue) {
@@ -93,7 +112,8 @@ private:
     std::vector<Packet> ring_;
     Signal doorbell_;
     std::atomic<bool> stopping_ = false;
-    std::thread thread_;
+    std::shared_ptr<std::promise<void>> served_ = std::make_shared<std::promise<void>>();
+    Worker* worker_ = take_worker();
 };
 
 }  // namespace
