@@ -119,7 +119,7 @@ REFUSED = {
     "address of itself": (
         "__device__ void* p = &p;",
         "*out = *(int*)p;",
-        "3: error: p is .* leads back to it",
+        "3: error: p holds .* leads back to it",
     ),
     "alloca": ("", "*out = ((int*)__builtin_alloca(n))[n];", "3: error: the length .* must be a constant"),
     "huge array": ("", "int a[1 << 20]; a[n] = 1; *out = a[*out];", "2: error: .* 4194304 bytes"),

@@ -191,6 +191,19 @@ def test_a_variable_that_is_written_in_pieces(gpu_device, gpu_stream, monkeypatc
     assert gpu_stream.to_host(module.variable("table", np.int16)).tolist() == table
 
 
+def test_constants_that_point_to_one_another(gpu_device, gpu_stream):
+    kernel = gpu_device.compile("""
+        struct Node { const char* name; const Node* next; };
+        __global__ void walk(char* out) {
+            static const Node ring[] = {{"a", ring + 2}, {"bc" + 1, ring}, {"d", ring + 1}};
+            for (const Node* node = ring; *out < 5; node = node->next) out[++*out] = *node->name;
+        }
+    """).kernel("walk")
+    out = gpu_stream.zeros(6, np.int8)
+    kernel.launch(gpu_stream, 1, 1, out)
+    assert gpu_stream.to_host(out).tobytes() == b"\5adcad"
+
+
 def test_printf(gpu_device, gpu_stream, capfd):
     kernel = gpu_device.compile(PRINTING).kernel("show")
     kernel.launch(gpu_stream, 1, 1, 1 << 40 | 7, 2.5, True, -3)

@@ -107,6 +107,21 @@ def test_integers_of_128_bits(module, gpu_stream):
         assert [int.from_bytes(item, "little") for item in row] == [number % 2**128 for number in expected]
 
 
+def test_a_shuffle_of_hips_waits_for_a_lane_that_spins(gpu_device, gpu_stream):
+    source = """
+        #include <hip/hip_runtime.h>
+        __global__ void k(volatile int* news, int* out) {
+            int heard = 0;
+            while (threadIdx.x == 0 && !(heard = *news)) {}
+            out[threadIdx.x] = __shfl(heard, 0);
+            if (threadIdx.x == warpSize) *news = 7;
+        }
+    """
+    out = gpu_stream.zeros(64, np.int32)
+    gpu_device.compile(source).kernel("k").launch(gpu_stream, 1, 64, gpu_stream.zeros(1, np.int32), out)
+    assert gpu_stream.to_host(out).tolist() == [7] * 32 + [0] * 32
+
+
 def test_cooperative_launches_that_overlap_have_a_barrier_each(module, gpu_device):
     kernel, streams = module.kernel("count_with_the_grid"), {3: gpu_device.stream(), 4: gpu_device.stream()}
     seen = {blocks: stream.zeros(blocks, np.int32) for blocks, stream in streams.items()}

@@ -37,8 +37,9 @@ fetch_intel_driver() {
 
 # These wheels keep their libraries outside the Python package, where only --prefix installs them.
 fetch_intel_cpu() {
-    python3 -m pip install --quiet --no-deps --no-compile --ignore-installed --only-binary :all: --prefix "$1" \
-        intel-{opencl,cmplr-lib}-rt==2026.2.1 tbb==2023.2.0 || unavailable "could not install Intel's CPU runtime"
+    python3 -m pip install --quiet --no-deps --no-compile --ignore-installed --only-binary :all: \
+        --prefix "$1" intel-{opencl,cmplr-lib}-rt==2026.2.1 tbb==2023.2.0 ||
+        unavailable "could not install Intel's CPU runtime"
 }
 
 build_driver() {

@@ -4,10 +4,9 @@ import re
 
 from gpuabstract_level_zero.translator import Program
 
-# With a constant that is safe, the instruction is left alone.
 _RISKY = re.compile(
     r"^  %(?P<n>\d+) = (?P<op>[su]div|[su]rem|shl|[al]shr)(?: nuw| nsw)* i(?P<bits>\d+) (?P<a>[^,\n]+), "
-    r"(?P<b>%\d+|0|-1)(?P<rest>(?:, !.*)?)$",
+    r"(?P<b>[%-]?\d+)(?P<rest>(?:, !.*)?)$",
     re.MULTILINE,
 )
 _CONVERSION = re.compile(
@@ -56,7 +55,10 @@ def define_arithmetic(program: Program) -> None:
 
 
 def _guard(found: re.Match[str]) -> str:
-    return _expand(_GUARDED[found["op"]], found, last=int(found["bits"]) - 1)
+    bits, second = int(found["bits"]), found["b"]
+    if second[0] != "%" and (0 <= int(second) < bits if "sh" in found["op"] else int(second) not in (0, -1)):
+        return found[0]
+    return _expand(_GUARDED[found["op"]], found, last=bits - 1)
 
 
 def _convert(found: re.Match[str]) -> str:

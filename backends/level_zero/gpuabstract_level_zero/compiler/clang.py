@@ -57,9 +57,9 @@ class ClangCompiler(CudaCppCompiler):
         except InvalidImageError as error:
             raise CompileError(f"{request.filename} gave SPIR-V that cannot be loaded", str(error)) from None
         refusals = [
-            Refusal(kernel.name, kernel.symbol, error.args[0], error.log)
+            Refusal(kernel.name, kernel.symbol, reason.args[0], reason.log)
             for kernel in image.kernels
-            if (error := refused.get(kernel.symbol))
+            if (reason := refused.get(kernel.symbol))
         ]
         kernels = tuple(kernel for kernel in image.kernels if kernel.symbol not in refused)
         return image._replace(binary=binary, kernels=kernels, refused=(*image.refused, *refusals))

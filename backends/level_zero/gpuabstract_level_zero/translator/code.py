@@ -44,6 +44,7 @@ class Code:
         self.uses_warps = False
         self.prints_in_pieces: bool | None = None
         self.support = support  # finds a function of include/level_zero/support/
+        self._closed: set[tuple[str, int]] = set()  # the circular addresses that it has stored
         self._translation = translation
         self._typed: dict[
             tuple[int, int], int
@@ -208,6 +209,20 @@ class Code:
             return self.function_address(name, kind)
         variable = self.variables.find(name[1:])
         self.values[name] = self.untyped(variable.id, kind.space, variable.type)
+        # Threads may race here, since all write the same.
+        for holder, (place, _, target, offset) in self.variables.circular:
+            if (holder, place) not in self._closed:
+                self._closed.add((holder, place))
+                where, what = (
+                    self.compute(
+                        "getelementptr",
+                        layout.BYTE,
+                        Operand(layout.pointer(layout.GLOBAL), f"@{start}"),
+                        Operand(layout.LONG, step),
+                    )
+                    for start, step in ((holder, place), (target, offset))
+                )
+                self.compute("store", layout.VOID, what, where)
         return self.values[name]
 
     def function_address(self, name: str, kind: Type) -> int:

@@ -133,8 +133,8 @@ class Machine:
                     continue
                 site = len(self._sites) + 1
                 current = self._sites[site] = self._make.name()
-                pause = self._wait if instruction.callee in _PAUSES else self._call
-                before, after = pause(instruction, number(site))
+                split = self._wait if instruction.callee in _PAUSES else self._call
+                before, after = split(instruction, number(site))
                 piece += [*before, jump(current)]
                 piece = pieces[current] = after
             last_pieces[label] = current

@@ -83,7 +83,7 @@ def _print(code: Code, call: Instruction) -> None:
             raise UntranslatableError("a format of printf that has arguments must be a string literal")
         code.compute("call", VOID, given, callee="@gpuabstract_print_format")
     elif len(formats) == 1:
-        _print_parts(code, list(_parts(*formats.values(), call)))
+        _print_parts(code, list(_parts(next(iter(formats.values())), call)))
     else:
         for name, text in formats.items():
             literal = code.compute("addrspacecast", given.type, Operand(layout.pointer(layout.GLOBAL), name))

@@ -30,16 +30,17 @@ class Variables:
         self._writer = writer
         self._declared: dict[str, Declared] = {}
         self._unfinished: set[str] = set()
+        # No initial value can name a later variable, so kernels store the addresses that close a circle.
+        self.circular: list[tuple[str, Address]] = []
 
     def find(self, name: str) -> Declared:
-        if name in self._unfinished:
-            raise UntranslatableError(
-                f"{demangle(symbol(name))} is initialised with an address that leads back to it"
-            )
         if name not in self._declared:
             self._unfinished.add(name)
             try:
                 self._declared[name] = self._declare(name)
+            except UntranslatableError:
+                self.circular = [found for found in self.circular if found[1].target != name]
+                raise
             finally:
                 self._unfinished.remove(name)
         return self._declared[name]
@@ -62,9 +63,14 @@ class Variables:
         if space == layout.PRIVATE or initial.type.size >= 1 << 32:
             raise UntranslatableError(f"{title} is thread-local, or has 4 GiB or more")
         unit, addresses = initial.type.unit, list[Address]()
+        circular = list[Address]()
         if initial.value:
             data = bytearray(initial.type.size)
             self._lay_out(initial, 0, data, addresses)
+            circular = [address for address in addresses if address.target in self._unfinished]
+            if circular and "constant" not in words:
+                raise UntranslatableError(f"{title} holds an address that leads back to it: make it const")
+            addresses = [address for address in addresses if address not in circular]
             kind, value = (
                 self._with_addresses(data, addresses) if addresses else writer.data(unit, bytes(data))
             )
@@ -76,8 +82,9 @@ class Variables:
         writer.names.add("Name", variable, symbol(name))
         if is_exported(words):
             writer.decorate(variable, grammar.LINKAGE, symbol(name), grammar.EXPORT)
-        elif "constant" in words:
+        elif "constant" in words and not circular:
             writer.decorate(variable, grammar.CONSTANT)
+        self.circular += [(name, address) for address in circular]
         return Declared(variable, kind)
 
     def _lay_out(self, constant: Operand, place: int, data: bytearray, addresses: list[Address]) -> None:
