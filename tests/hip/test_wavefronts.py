@@ -110,3 +110,16 @@ def test_warps_of_64_lanes_on_request():
 def test_an_image_that_names_no_width_has_that_of_its_code(gpu_device):
     module = gpu_device.load(Path(__file__).parents[1] / "common" / "images" / "1-hip.image")
     assert module.kernel("mirror").attributes.warp_size == 64
+
+
+@pytest.mark.parametrize("host_code", ["", "#include <vector>\nint main() {}"], ids=["device code", "whole"])
+def test_a_source_for_both_vendors_takes_the_branch_of_its_width(host_code):
+    source = f"""{host_code}
+        #if defined(__HIP_PLATFORM_AMD__) && defined(__HIPCC__)
+        constexpr int LANES = __AMDGCN_WAVEFRONT_SIZE;
+        #else
+        constexpr int LANES = 32;
+        #endif
+        __global__ void k() {{ static_assert(LANES == warpSize && LANES == EXPECTED); }}"""
+    for width in (32, 64):
+        assert gpu.compile(source, "hip", "gfx90a", warp_size=width, defines={"EXPECTED": width})

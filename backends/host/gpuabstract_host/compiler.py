@@ -51,8 +51,7 @@ class HostCompiler(CudaCppCompiler):
         if request.architecture not in architectures.KNOWN:
             known = ", ".join(architectures.KNOWN)
             raise CompileError(f"the host backend compiles for {known}, not for {request.architecture!r}")
-        warp_define = tuple(item for item in request.defines if item.startswith("GPUABSTRACT_WARP_SIZE="))
-        target = Target(find_compiler(), request.architecture, settings.CHECK.get(), warp_define)
+        target = Target(find_compiler(), request.architecture, settings.CHECK.get())
         machine = describe(target).family
         if machine != architectures.family(request.architecture):
             raise CompileError(

@@ -56,13 +56,10 @@ class Target(NamedTuple):
     command: tuple[str, ...]
     architecture: str
     checked: bool
-    warp_define: tuple[str, ...]
 
     def flags(self) -> list[str]:
-        defines = [
-            f"-D{define}" for define in (f"GPUABSTRACT_HOST_CHECKED={self.checked:d}", *self.warp_define)
-        ]
-        return [*_LANGUAGE, *architectures.options(self.architecture), *defines]
+        checked = f"-DGPUABSTRACT_HOST_CHECKED={self.checked:d}"
+        return [*_LANGUAGE, *architectures.options(self.architecture), checked]
 
     def run(self, *arguments: str, folder: Path | None = None, text: str = "") -> tuple[str, str]:
         """The compiler's output and its messages."""

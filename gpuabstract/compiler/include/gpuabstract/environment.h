@@ -22,6 +22,15 @@
 
 #ifndef GPUABSTRACT_WARP_SIZE
 #define GPUABSTRACT_WARP_SIZE 32
+#elif GPUABSTRACT_WARP_SIZE == 64
+// A file with a branch for each vendor then takes AMD's.
+#undef __AMDGCN_WAVEFRONT_SIZE
+#undef __AMDGCN_WAVEFRONT_SIZE__
+#define __AMDGCN_WAVEFRONT_SIZE 64
+#define __AMDGCN_WAVEFRONT_SIZE__ 64
+#define __HIP_PLATFORM_AMD__ 1
+#define __HIP_DEVICE_COMPILE__ 1
+#define __HIPCC__ 1
 #endif
 
 // How the device library declares its functions. The second is for those that NVIDIA offers to host code too.

@@ -29,13 +29,9 @@
 // A file with a branch for each vendor takes NVIDIA's, as on the other backends, unless it was given AMD's
 // warps.
 #undef __HIPCC_RTC__
+#if GPUABSTRACT_WARP_SIZE != 64
 #undef __AMDGCN_WAVEFRONT_SIZE
 #undef __AMDGCN_WAVEFRONT_SIZE__
-#if GPUABSTRACT_WARP_SIZE == 64
-#define __HIP_PLATFORM_AMD__ 1
-#define __AMDGCN_WAVEFRONT_SIZE 64
-#define __AMDGCN_WAVEFRONT_SIZE__ 64
-#else
 #undef __AMD__
 #undef __AMDGCN__
 #undef __AMDGPU__

@@ -6,18 +6,13 @@
 
 #include "context.h"
 
-#ifndef GPUABSTRACT_WARP_SIZE
-#define GPUABSTRACT_WARP_SIZE 32
-#endif
-
 #pragma GCC visibility push(hidden)
 namespace gpuabstract {
 
-constexpr u32 warp_size = GPUABSTRACT_WARP_SIZE;
+constexpr u32 warp_size = 32;
 constexpr u32 max_threads = abi::max_threads_per_block;
 constexpr u64 all_lanes = ~0ul >> (64 - warp_size);
 constexpr bool is_checked = GPUABSTRACT_HOST_CHECKED;
-static_assert(warp_size == 32 || warp_size == 64);
 
 // Lanes that are ahead wait for the rest of their warp, but not for ever: it may be spinning on them.
 constexpr u32 patience = 1 << 18;
