@@ -1,5 +1,6 @@
 """What SPIR-V cannot express directly gives CUDA's results, and what it can is left as it is."""
 
+import ctypes
 import re
 import subprocess
 from pathlib import Path
@@ -120,6 +121,18 @@ def test_a_shuffle_of_hips_waits_for_a_lane_that_spins(gpu_device, gpu_stream):
     out = gpu_stream.zeros(64, np.int32)
     gpu_device.compile(source).kernel("k").launch(gpu_stream, 1, 64, gpu_stream.zeros(1, np.int32), out)
     assert gpu_stream.to_host(out).tolist() == [7] * 32 + [0] * 32
+
+
+def test_a_function_pointer_as_an_argument(gpu_device, gpu_stream):
+    module = gpu_device.compile("""
+        __device__ int twice(int n) { return 2 * n; }
+        __device__ int (*address)(int) = twice;
+        __global__ void apply(int (*function)(int), int* x) { *x = function(21); }
+    """)
+    function = ctypes.c_void_p(int(gpu_stream.to_host(module.variable("address", np.uint64))[0]))
+    out = gpu_stream.zeros(1, np.int32)
+    module.kernel("apply").launch(gpu_stream, 1, 1, function, out)
+    assert gpu_stream.to_host(out) == 42
 
 
 def test_cooperative_launches_that_overlap_have_a_barrier_each(module, gpu_device):

@@ -62,6 +62,9 @@ def _parameter(code: Code, parameter: Operand, is_kernel: bool) -> tuple[int, in
             value = code.value(
                 code.compute("load", kind, code.operand(layout.pointer(layout.PRIVATE), value))
             )
+    elif is_kernel and kind.kind == "pointer" and kind.space != layout.GLOBAL:  # as one to a function is
+        declared, value = writer.type(layout.LONG), code.emit("ConvertUToPtr", kind, result)
+        parameter = parameter._replace(alignment=1)
     elif is_kernel and not kind.is_whole:
         declared, value = writer.type(whole_integer(kind)), code.narrowed(result, kind)
     else:
