@@ -38,7 +38,7 @@ class Wait(IntEnum):
     NOTHING, MASK, CATCH_UP, IN_STEP, BARRIER, OTHERS, ENDED = range(7)
 
 
-_FIELDS = ("wait", "site", "mask", "word", "source")
+_FIELDS = ("wait", "site", "mask", "word", "source", "turn")
 _VOTE = 32
 # What each call waits for, and the fields that its operands go into.
 _PAUSES = {
@@ -275,6 +275,8 @@ class Machine:
             "addrspacecast", layout.pointer(layout.GENERIC), [self._thread], self._make.start
         )
         in_block = not self._callees.isdisjoint({*waits.BARRIERS, waits.GIVE_WAY})
+        if in_block:
+            self._make.start.append(Instruction("call", callee="@gpuabstract_start_block"))
         for label, scope, otherwise in (
             (_MEETING, "warp", "block" if in_block else "end"),
             ("block", "block", "end"),

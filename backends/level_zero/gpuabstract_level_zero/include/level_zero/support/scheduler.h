@@ -10,6 +10,7 @@ struct Thread {
     unsigned mask;
     unsigned word;    // what it sends, and then what it gets
     unsigned source;  // the lane that it reads, or `vote`
+    unsigned turn;    // which of the block's sums is next
 };
 
 constexpr unsigned vote = 32;
@@ -56,12 +57,32 @@ extern "C" __device__ bool gpuabstract_meet_in_warp(Thread* thread) {
     return true;
 }
 
-// One sum counts the true predicates, the threads at a barrier, and the warps in which any thread gives way.
+// While one is added up, the next is cleared and the last may still be read, so a round needs one barrier.
+// The driver's own sum over a block would take 4 KiB of shared memory.
+static __device__ unsigned* sums() {
+    static __attribute__((__shared__)) unsigned words[3];
+    return words;
+}
+
+extern "C" __device__ void gpuabstract_start_block() {
+    sums()[0] = 0;
+    gpuabstract_sync_block();
+}
+
+// One sum counts the true predicates, the warps at a barrier, and the warps in which any thread gives way.
 extern "C" __device__ bool gpuabstract_meet_in_block(Thread* thread) {
     constexpr unsigned at_barrier = 1 << 11, giving_way = 1 << 22;
     const bool waits = thread->wait == Wait::barrier, gives_way = thread->wait == Wait::others;
-    const bool tells = (ballot(gives_way) != 0) & (lane() == 0);
-    const unsigned sum = gpuabstract_count_in_block(waits * (at_barrier + thread->word) + tells * giving_way);
+    const unsigned share = __builtin_popcount(ballot(waits & (thread->word != 0))) +
+                           (ballot(waits) ? at_barrier : 0) + (ballot(gives_way) ? giving_way : 0);
+    unsigned* current = sums() + thread->turn;
+    thread->turn = (thread->turn + 1) % 3;
+    if (lane() == 0) {
+        __scoped_atomic_fetch_add(current, share, __ATOMIC_RELAXED, __MEMORY_SCOPE_WRKGRP);
+        sums()[thread->turn] = 0;
+    }
+    gpuabstract_sync_block();
+    const unsigned sum = *current;
     if (gives_way | (waits & (sum < giving_way))) {
         thread->word = sum % at_barrier;
         thread->wait = Wait::nothing;
