@@ -72,12 +72,8 @@ def test_a_kernel_gives_cudas_result(module, gpu_stream, name):
 
 
 def test_intels_cpu_runtime_agrees(run_python):
-    # It miscompiles a spin on a volatile variable that only some lanes make.
-    names = [name for name in EXPECTED if name != "wait_for_the_next_thread"]
-    lines = run_python("-c", RUN, SOURCE, *names, RIG_ZE_ON_INTEL_CPU="1").stdout.splitlines()
-    assert dict(zip(names, lines, strict=True)) == {
-        name: str(np.array(EXPECTED[name]).tolist()) for name in names
-    }
+    lines = run_python("-c", RUN, SOURCE, *EXPECTED, RIG_ZE_ON_INTEL_CPU="1").stdout.splitlines()
+    assert lines == [str(np.array(expected).tolist()) for expected in EXPECTED.values()]
 
 
 def test_integers_of_128_bits(module, gpu_stream):

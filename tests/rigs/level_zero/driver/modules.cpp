@@ -53,7 +53,7 @@ void locate_variables(Module& module) {
     }
 }
 
-// PoCL gets a shuffle inside a branch wrong, and Intel's CPU runtime some loops with votes or barriers.
+// PoCL gets a shuffle inside a branch wrong, and Intel's CPU runtime makes no warp across a block's rows.
 std::unique_ptr<Program> build(const Spirv& spirv) {
     if (getenv("RIG_ZE_ON_INTEL_CPU")) return build_on_intel_cpu(spirv);
     return spirv.uses_sub_groups ? build_in_lockstep(spirv) : build_on_pocl(spirv);
