@@ -9,11 +9,13 @@ from pathlib import Path
 import gpuabstract
 from gpuabstract.compiler.includes import user_headers
 from gpuabstract.compiler.interface import Compiler, Request
+from gpuabstract.compiler.options import normalise
 
 
 def cache_key(compiler: Compiler, request: Request) -> str | None:
     """None if the files that the compiler will read cannot be told without running it."""
-    found, is_complete = user_headers(request)
+    # Options name folders in many spellings.
+    found, is_complete = user_headers(normalise(request, for_nvidia=False))
     if not is_complete:
         return None
     headers = [(header.path, hashlib.sha256(header.data).hexdigest()) for header in found]

@@ -46,7 +46,7 @@ class CudaCppCompiler(Compiler):
         except NotConfiguredError as error:
             note = f"note: a source with host code or inline PTX needs clang to read it: {error}"
             raise CompileError(failure.args[0], f"{failure.log.rstrip()}\n{note}") from None
-        if not extract.is_whole and whole.CLANGS_ERROR not in failure.log:
+        if not extract.is_whole and not whole.is_cured_by_extraction(failure):
             raise failure
         return whole.compile_extract(request, extract, self._compile_with_preamble)
 

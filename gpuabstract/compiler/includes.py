@@ -11,8 +11,8 @@ _INCLUDE = re.compile(
     r"(?:#[ \t]*(?:(?:include(?:_next)?|import|embed)\b|(?=/\*))|__has_include(?:_next)?[ \t]*\()"
     r'[ \t]*(?:"([^"\n]{1,4096})"|<([^>\n]{1,4096})>)?'
 )
-_FOLDER_OPTION = re.compile(r"(?:-I|-isystem|-iquote|-idirafter|--include-path)=?(.*)")
-_FILE_OPTION = re.compile(r"@|-?-(pre-)?include(?!-path)|-imacros|-Wp,")
+_FOLDER_OPTION = re.compile(r"(?:-I|-iquote|-idirafter)[= ]?(.*)")
+_FILE_OPTION = re.compile(r"@|-?-include|-imacros|-Wp,|--options-file|-optf")
 
 
 class Header(NamedTuple):

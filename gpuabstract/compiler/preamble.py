@@ -49,6 +49,7 @@ _BUILT_IN = re.compile(
     r"|cuda_(?:profiler|runtime|device_runtime)_api|device_launch_parameters|channel_descriptor)\.h"
 )
 _TEMPLATE_HEADER = re.compile(rf"include\s*<({TEMPLATE_HEADERS})>")
+_TOOLKIT_HEADER = re.compile(r'include\s*[<"](cu\w+\.h|cooperative_groups\.h)')
 _DEFINE = re.compile(r"#[ \t]*define[ \t]+(\w+)")
 # The headers read these, so they are defined first and never hidden.
 _CONFIGURES = re.compile(r"(_[A-Z_]|GPUABSTRACT_|CUB_|CCCL_|CUDA_|HIP_)\w*|NDEBUG")
@@ -59,7 +60,7 @@ class Preamble:
         self._request = request
         found = user_headers(request)[0]
         headers = [os.fsdecode(header.data) for header in found]
-        defines = [_directive(define) for define in request.defines]
+        defines = [directive(define) for define in request.defines]
         self.code = without_comments("\n".join([*defines, *request.names, request.text, *headers]))
         self._built_in = set(_BUILT_IN.findall(self.code)) - {header.spelling for header in found}
         words = " ".join(set(re.findall(r"\w+", self.code)))
@@ -69,21 +70,27 @@ class Preamble:
         # NVRTC cannot hide the user's macros from these, so they come before any.
         first = [] if has_library or self._opens_std else _TEMPLATE_HEADER.findall(self.code)
         self._first = sorted(set(first) - {header.spelling for header in found})
+        # NVIDIA's other headers come first only if a macro breaks them, since an #if may leave them out.
+        exposed = set() if has_library else set(_TOOLKIT_HEADER.findall(self.code))
+        self._exposed = exposed - {header.spelling for header in found}
         self._chosen = [i for i in offered if _mentions(words, i) and not self._seems_declared(i)]
         self._others = [implicit for implicit in offered if implicit not in self._chosen]
 
     def learn_from(self, log: str) -> bool:
-        """Adds the implicit names that the compiler missed, and says whether there were any."""
+        """Adds the implicit names that the compiler missed, and says whether another try may pass."""
+        broken = {name for name in self._exposed if re.search(rf"/{name}(pp)?\(\d+\): error", log)}
+        self._exposed -= broken
+        self._first += sorted(broken)
         errors = " ".join(re.findall(r"\berror\b.*", log))
         missed = [implicit for implicit in self._others if _mentions(errors, implicit)]
         self._chosen += missed
         self._others = [implicit for implicit in self._others if implicit not in missed]
-        return bool(missed)
+        return bool(missed or broken)
 
     def request(self) -> Request:
         """With the user's macros defined after all that the user did not ask for."""
         early = tuple(define for define in self._request.defines if _CONFIGURES.match(define))
-        late = [_directive(define) for define in self._request.defines if define not in early]
+        late = [directive(define) for define in self._request.defines if define not in early]
         lines = wavefronts.verdict(self.code, self._request.warp_size)
         lines += [implicit.text for implicit in IMPLICIT if implicit in self._chosen]
         lines += [*(f"#include <{name}>" for name in self._first), *late]
@@ -107,7 +114,7 @@ def _mentions(text: str, implicit: Implicit) -> bool:
     return bool(re.search(rf"\b(?:{implicit.names})\b", text))
 
 
-def _directive(define: str) -> str:
+def directive(define: str) -> str:
     name, equals, value = define.partition("=")
     return f"#define {name} {value if equals else 1}"
 

@@ -8,13 +8,19 @@ from pathlib import Path
 
 import numpy as np
 
-from gpuabstract.compiler.interface import Request
+from gpuabstract.compiler.interface import INCLUDE, Request
 from gpuabstract.errors import CompileError
 
 Source = str | os.PathLike[str]
 
 # Every one is defined, as 0 or 1, so that `#if` on another backend's name draws no warning.
 _BUILT_IN = ("cuda", "hip", "level_zero", "host")
+_QUOTED_INCLUDE = re.compile(r'((?:#[ \t]*include|__has_include[ \t]*\()[ \t]*)"([^"\n]+)"')
+# Others that host code is likely to reach. A program that was built beside its source may have such a name.
+_SYSTEM_HEADERS = (
+    *("ctype.h", "endian.h", "errno.h", "features.h", "locale.h", "pthread.h", "sched.h", "strings.h"),
+    *("atomic", "bitset", "list", "map", "memory", "queue", "random", "set", "stack", "string", "vector"),
+)
 
 
 def make_request(
@@ -34,7 +40,7 @@ def make_request(
             path.read_text("utf-8", errors="replace"),
             os.fsencode(path.name).decode(errors="replace"),
         )
-        folders.insert(0, os.path.abspath(path.parent))
+        text = _look_beside(text, os.path.abspath(path.parent), folders)
     elif not isinstance(source, str):
         raise TypeError(f"a source is text or a Path, not {type(source).__name__}")
     elif re.fullmatch(r"[^\n;{}#]+\.(cu|hip|cpp|cc|cuh|h)", source):
@@ -63,6 +69,20 @@ def make_request(
         if re.search("[\0\r\n]", word):
             raise ValueError(f"{word!r} cannot be given to a compiler: it holds a line break or a NUL")
     return request
+
+
+def _look_beside(text: str, folder: str, folders: list[str]) -> str:
+    """Lets a file find the headers beside it, and keeps a math.h among them from replacing the real one."""
+    standard = (*os.listdir(INCLUDE / "freestanding"), *os.listdir(INCLUDE / "toolkit"), *_SYSTEM_HEADERS)
+    if not any(os.path.isfile(os.path.join(folder, name)) for name in standard):
+        folders.insert(0, folder)
+        return text
+
+    def in_full(include: re.Match[str]) -> str:
+        path = os.path.join(folder, include[2])
+        return f'{include[1]}"{path}"' if os.path.isfile(path) else include[0]
+
+    return _QUOTED_INCLUDE.sub(in_full, text)
 
 
 def _listed(keyword: str, values: Iterable[Source]) -> list[Source]:

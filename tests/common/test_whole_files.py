@@ -58,6 +58,27 @@ def test_variables_are_there_even_if_no_kernel_uses_them(program, gpu_stream):
         assert gpu_stream.to_host(program.variable(name, np.int32)).tolist() == expected
 
 
+@pytest.fixture(scope="module")
+def entangled(gpu_device):
+    return gpu_device.compile(PROJECT / "entangled.cu")
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("padding", [16, 16, 40]),
+        ("containers", [24 + 16 + 8 + 8, 40 + 16 + 8 + 8, 40]),
+        ("unseen", [2, 100, 3]),
+        ("unmarked", [2, 4, 3 + 6]),
+        ("beside_host_code", [1, 5, 7]),
+    ],
+)
+def test_device_code_means_what_it_does_beside_the_host_code(entangled, gpu_stream, name, expected):
+    out = gpu_stream.zeros(3, np.int32)
+    entangled.kernel(name).launch(gpu_stream, 1, 1, out)
+    assert gpu_stream.to_host(out).tolist() == expected
+
+
 def test_names_may_use_the_files_macros(gpu_device, gpu_stream):
     source = """
         #define Number short

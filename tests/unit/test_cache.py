@@ -113,6 +113,9 @@ def test_the_key_covers_a_backends_own_headers(python, tmp_path):
         ("#include <a.h>", {"options": ["-Idir"]}),
         ("#include <a.h>", {"options": ["-I", "dir"]}),
         ("#include <a.h>", {"options": ["--include-path=dir"]}),
+        ("#include <a.h>", {"options": ["-O3 -I dir"]}),
+        ("#include <a.h>", {"options": ["--system-include", "dir"]}),
+        ("", {"options": ["-O3 -include dir/a.h"]}),
         ('#inc\\\nlude "dir/a.h"', {}),
         ('#if 0\n#else\n#include "dir/a.h"\n#endif', {}),
         (Path("dir/kernel.cu"), {}),
@@ -145,7 +148,7 @@ def test_a_header_that_appears_is_a_miss(compiler, source):
 
 @pytest.mark.parametrize(
     ("source", "options"),
-    [("#include NAME", []), ('# /**/ include "a.h"', []), ("", ["-include", "a.h"]), ("", ["@flags"])],
+    [("#include NAME", []), ('# /**/ include "a.h"', []), ("", ["-imacros", "a.h"]), ("", ["@flags"])],
 )
 def test_what_may_read_files_that_cannot_be_told_is_not_cached(compiler, source, options):
     assert not any(compiler.hits(source, options=options) for _ in range(2))

@@ -44,8 +44,16 @@ def test_host_libraries_need_not_be_installed():
         (f"{MAIN}int count;\n__global__ void k(int* out) {{ *out = count; }}", "count is host code"),
         (f"__device__ int unused() {{ return nowhere; }}\n{KERNEL}", "<source>:1.*nowhere"),
         ('\n__global__ void k() { asm("exit;"); }', r"\A<source>:2: k is not portable: it uses inline PTX"),
+        (
+            f"{MAIN}__host__ __device__ void f() {{ std::cout << 1; }}\n__global__ void k() {{ f(); }}",
+            "<source>:3: k reaches host code",
+        ),
+        (f"{MAIN}struct S {{ int a; S() : a(5) {{}} }};\n__global__ void k() {{ S s; }}", "<source>:4"),
     ],
-    ids=["header", "error", "assertion", "syntax", "kernel", "variable", "device only", "nothing left"],
+    ids=[
+        *("header", "error", "assertion", "syntax", "kernel", "variable", "device only", "nothing left"),
+        *("call", "constructor"),
+    ],
 )
 def test_mistakes_are_not_lost_with_the_host_code(source, words):
     with pytest.raises(gpu.CompileError, match=words):
@@ -60,6 +68,12 @@ def test_switches_of_the_device_library_are_kept():
         __global__ void k(__half* x) {{ x[0] = x[1] + x[2]; }}
         {MAIN}"""
     assert kernels_of(source) == ["k"]
+
+
+def test_a_header_beside_the_file_does_not_replace_a_standard_one(tmp_path):
+    (tmp_path / "math.h").write_text("__device__ float mine() { return 7; }")
+    (tmp_path / "k.cu").write_text('#include "math.h"\n__global__ void k(float* x) { *x = expf(mine()); }')
+    assert kernels_of(tmp_path / "k.cu") == ["k"]
 
 
 def test_only_whole_files_need_clang(monkeypatch, tmp_path):

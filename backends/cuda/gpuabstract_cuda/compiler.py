@@ -99,13 +99,15 @@ class Nvrtc(RuntimeCompiler):
 
     def compile_whole_file(self, request: Request, failure: CompileError) -> Image:
         """nvcc has the first word. Unlike clang, it needs every header that the host code includes."""
+        request = _without_architecture(request)._replace(architecture=architecture_of(request))
+        self._check_architecture(request.architecture)
         program = nvcc.find_nvcc(self.path)
         if program is None:
             failure.log += f"\nnote: nvcc, which can compile host code, was not found: {nvcc.ADVICE}"
             return super().compile_whole_file(request, failure)
-        prepared = Preamble(_without_architecture(request), has_library=False).request()
+        prepared = Preamble(request, has_library=False).request()
         try:
-            return nvcc.compile_whole_file(program, prepared, architecture_of(request), self._toolkit_folders)
+            return nvcc.compile_whole_file(program, prepared, self._toolkit_folders)
         except CompileError as error:
             return super().compile_whole_file(request, error)
 

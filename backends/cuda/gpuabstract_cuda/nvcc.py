@@ -10,6 +10,7 @@ from pathlib import Path
 
 from gpuabstract import settings
 from gpuabstract.compiler import INCLUDE, Build, Image, Request, compile_with_signatures
+from gpuabstract.compiler.preamble import directive
 from gpuabstract.compiler.probing import PROBE
 from gpuabstract.errors import CompileError, NotConfiguredError
 
@@ -35,14 +36,17 @@ def find_nvcc(nvrtc: Path) -> Path | None:
     return next((path for path in candidates if shutil.which(path)), None)
 
 
-def compile_whole_file(nvcc: Path, request: Request, architecture: str, folders: Sequence[Path]) -> Image:
+def compile_whole_file(nvcc: Path, request: Request, folders: Sequence[Path]) -> Image:
     """`folders` are searched last, for the headers of libraries."""
+    for option in request.options:
+        if not re.fullmatch(r"-[\w=,.+/:-]+", option):
+            raise CompileError(f"nvcc would hand the option {option!r} to a shell")
     with tempfile.TemporaryDirectory(prefix="gpuabstract-") as name:
         folder = Path(name)
-        front_end = _FrontEnd(nvcc, request, architecture, folders, folder)
+        front_end = _FrontEnd(nvcc, request, folders, folder)
         image = compile_with_signatures("cuda", request, front_end.build)
         ptx = _PROBE_KERNEL.sub("", _HOLDER.sub("", image.binary.decode(errors="replace")))
-        if architecture.startswith("compute_"):
+        if request.architecture.startswith("compute_"):
             return image._replace(binary=ptx.encode())
         (folder / "kernels.ptx").write_text(ptx, encoding="utf-8")
         log = front_end.run("-cubin", "kernels.ptx", "-o", "kernels.cubin")
@@ -50,19 +54,19 @@ def compile_whole_file(nvcc: Path, request: Request, architecture: str, folders:
 
 
 class _FrontEnd:
-    def __init__(
-        self, nvcc: Path, request: Request, architecture: str, folders: Sequence[Path], folder: Path
-    ) -> None:
+    def __init__(self, nvcc: Path, request: Request, folders: Sequence[Path], folder: Path) -> None:
         self._nvcc = nvcc
         self._request = request
         self._folder = folder
-        self._options = [f"-arch={architecture}", *request.options]
-        self._folders = [Path(path) for path in request.include_dirs], [INCLUDE, *folders]
+        self._options = [f"-arch={request.architecture}", *request.options]
+        self._folders = [Path(path) for path in request.include_dirs], [INCLUDE, *folders, folder / "headers"]
+        (folder / "headers").mkdir()  # searched last, since some only stand in for the toolkit's
+        request.write_headers(folder / "headers")
 
     def build(self, probes: str, addresses: Sequence[str]) -> Build:
         holders = [f"__device__ auto {_ADDRESS}{n} = {address};\n" for n, address in enumerate(addresses)]
         # nvcc hands its options to a shell and splits them at commas, so what the user wrote goes into files.
-        defines = [f"#define {define.replace('=', ' ', 1)}\n" for define in self._request.defines]
+        defines = [f"{directive(define)}\n\n" for define in self._request.defines]
         text = "".join([*defines, _PRELUDE, self._request.numbered_text(), probes, *holders])
         (self._folder / "whole.cu").write_text(text, encoding="utf-8", errors="replace")
         language = ["--expt-relaxed-constexpr", "--extended-lambda", "-Wno-deprecated-gpu-targets"]

@@ -14,16 +14,21 @@ from gpuabstract.compiler.image import Image
 from gpuabstract.compiler.interface import Request
 from gpuabstract.compiler.llvm import check_version, find_clang
 from gpuabstract.compiler.symbols import canonical, demangle
-from gpuabstract.compiler.whole.extraction import Extract
+from gpuabstract.compiler.whole.extraction import NVRTCS_REMEDY, Extract
 from gpuabstract.compiler.whole.shared_objects import CLANGS_ERROR
 from gpuabstract.errors import CompileError
 
-__all__ = ["CLANGS_ERROR", "compile_extract", "extract_device_code"]
+__all__ = ["compile_extract", "extract_device_code", "is_cured_by_extraction"]
 
 # libclang takes over the signals of a crash, and a driver may have loaded another LLVM.
 _CHILD = (
     "import sys; sys.path[:] = sys.argv[1:]; from gpuabstract.compiler.whole.extraction import main; main()"
 )
+
+
+def is_cured_by_extraction(error: CompileError) -> bool:
+    """Even where the source has nothing to cut out."""
+    return CLANGS_ERROR in error.log or NVRTCS_REMEDY in error.log
 
 
 def extract_device_code(request: Request, is_nvidia: bool) -> Extract:

@@ -31,9 +31,11 @@ _LANGUAGE = [
     *("-Wno-c++11-narrowing", "-Wno-register", "-Wno-reserved-user-defined-literal"),
     *("-include", str(READING / "keywords.h")),
 ]
+NVRTCS_REMEDY = "-default-device"  # or else it takes constexpr functions and static members for host code
 _ASKED = "#pragma gpuabstract"
 _SWITCH = re.compile(r"\b_*(?:CUDA|HIP)_NO_\w+")  # macros by which a source configures the device library
 _LOCAL_TYPE = re.compile(r"\{(lambda|unnamed)|\$_\d|(\bmain|\)|\) const)::")
+_CONTAINER = re.compile(r"\b(vector|(shared|unique|weak)_ptr)\s*<")
 # What the system's C++ headers declare through private ones.
 _IN_ANY_CPP_HEADER = ("cmath", "cstdint", "cstdlib", "iterator", "limits")
 
@@ -50,7 +52,9 @@ class Extract(NamedTuple):
 def extract(clang: Path, request: Request, is_nvidia: bool, folder: Path) -> Extract:
     preamble = Preamble(request, has_library=True)
     prepared = preamble.request()
-    data, log = preprocess(clang, prepared, _questions(request, preamble.code), folder)
+    own = [f"__CUDA_ARCH__={digits}0" for digits in re.findall(r"\d+", request.architecture) if is_nvidia]
+    as_read = prepared._replace(defines=(*prepared.defines, *own))
+    data, log = preprocess(clang, as_read, _questions(request, preamble.code), folder)
     data, _, answers = data.partition(f"{_ASKED} switches".encode())
     switches, *names = (_without_directives(part) for part in answers.decode().split(f"{_ASKED} name"))
     source, listing, language = folder / "expanded.cu", Listing(data), [*_LANGUAGE, request.options[0]]
@@ -66,7 +70,7 @@ def extract(clang: Path, request: Request, is_nvidia: bool, folder: Path) -> Ext
     instances = [symbol for symbol in found if not _LOCAL_TYPE.search(demangle(symbol, trusted=True))]
     refused = [unnameable(symbol) for symbol in found if symbol not in instances]
     wanted = " ".join([*names, *(demangle(symbol, trusted=True) for symbol in instances)])
-    selection = Selection(listing, tree, outline.declarations, is_nvidia)
+    selection = Selection(listing, tree, outline, is_nvidia)
     selection.choose(WORD.findall(wanted.encode().decode("latin-1")))
 
     device_only = request._replace(
@@ -74,6 +78,7 @@ def extract(clang: Path, request: Request, is_nvidia: bool, folder: Path) -> Ext
         instances=tuple(instances),
         defines=(*prepared.defines, *re.findall(r"\w+", switches)),
         include_dirs=(),
+        options=(*request.options, *[NVRTCS_REMEDY] * is_nvidia),
     )
     code = as_text(selection.text())
     for_clang = as_text(selection.text(functools.partial(wrap_in_unions, listing, tree)))
@@ -124,6 +129,8 @@ def _includes(listing: Listing, code: str) -> str:
     wanted = (*listing.system_headers, *_IN_ANY_CPP_HEADER, *more)
     standard = [name for name in wanted if uses_cpp or "." in name]
     names = [name for name in standard if (INCLUDE / "freestanding" / name).is_file()]
+    if _CONTAINER.search(code) and {"vector", "memory"} & listing.system_headers.keys():
+        names.append("reading/containers.h")
     return "".join(
         f"#include <{name}>\n" for name in dict.fromkeys(["cuda_runtime.h", *names, *listing.library_headers])
     )

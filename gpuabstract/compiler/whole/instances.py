@@ -8,8 +8,9 @@ from typing import Any
 
 from gpuabstract.compiler.llvm import execute
 from gpuabstract.compiler.whole.listing import Listing, as_text
-from gpuabstract.compiler.whole.outline import Declaration, Edit
+from gpuabstract.compiler.whole.outline import Declaration
 from gpuabstract.compiler.whole.preprocessing import ABSENT
+from gpuabstract.compiler.whole.spans import Edit
 
 # libclang hides instances, and clang's dump takes one word to filter names by. So each template gets it.
 _MARK = "gpuabstract_template_"

@@ -25,6 +25,13 @@ class Kind(IntEnum):
     STATIC_ASSERT, FRIEND = 602, 603
 
 
+CLASSES = {Kind.STRUCT, Kind.UNION, Kind.CLASS, Kind.CLASS_TEMPLATE, Kind.PARTIAL_SPECIALIZATION}
+FUNCTIONS = {
+    *(Kind.FUNCTION, Kind.FUNCTION_TEMPLATE, Kind.METHOD),
+    *(Kind.CONSTRUCTOR, Kind.DESTRUCTOR, Kind.CONVERSION),
+}
+
+
 class _Cursor(Structure):
     _fields_ = (("kind", c_int), ("extra", c_int), ("data", c_void_p * 3))
 
@@ -65,6 +72,7 @@ _FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "getCursor": (_Cursor, c_void_p, _Location),
     "visitChildren": (c_uint, _Cursor, _Visitor, c_void_p),
     "getCursorSpelling": (_String, _Cursor),
+    "getCursorUSR": (_String, _Cursor),
     "getCString": (c_char_p, _String),
     "getCursorExtent": (_Range, _Cursor),
     "getRangeStart": (_Location, _Range),
@@ -75,6 +83,7 @@ _FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "isInvalidDeclaration": (c_uint, _Cursor),
     "Cursor_isInlineNamespace": (c_uint, _Cursor),
     "CXXMethod_isVirtual": (c_uint, _Cursor),
+    "CXXConstructor_isDefaultConstructor": (c_uint, _Cursor),
     "getCursorType": (_Type, _Cursor),
     "getCanonicalType": (_Type, _Type),
     "getTypeSpelling": (_String, _Type),
@@ -134,6 +143,11 @@ class Node:
         return self._tree.text("getCursorSpelling", self._cursor)
 
     @property
+    def identity(self) -> str:
+        """The same for each declaration of one thing."""
+        return self._tree.text("getCursorUSR", self._cursor)
+
+    @property
     def start(self) -> int:
         return self._offset("getRangeStart")
 
@@ -162,6 +176,10 @@ class Node:
     @property
     def is_virtual(self) -> bool:
         return bool(self._ask("CXXMethod_isVirtual"))
+
+    @property
+    def is_default_constructor(self) -> bool:
+        return bool(self._ask("CXXConstructor_isDefaultConstructor"))
 
     @property
     def is_const(self) -> bool:

@@ -53,6 +53,7 @@ class Listing:
                 open_files.pop()
             self._parts.append(_Part(marker.end(), int(marker[1]), marker[2], open_files[-1]))
         self._starts = [part.start for part in self._parts]
+        self._breaks = [found.start() for found in re.finditer("\n", self.text)]
         # The same with spaces for literals and directives, so that every brace in it is one of the code's.
         self.code = _NOT_CODE.sub(lambda found: " " * len(found[0]), self.text)
 
@@ -97,7 +98,11 @@ class Listing:
 
     def _line(self, offset: int) -> int:
         part = self._part(offset)
-        return part.line + self.text.count("\n", part.start, offset)
+        return (
+            part.line
+            + bisect.bisect_left(self._breaks, offset)
+            - bisect.bisect_left(self._breaks, part.start)
+        )
 
 
 def as_text(latin: str) -> str:

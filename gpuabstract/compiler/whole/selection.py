@@ -1,13 +1,16 @@
 """Chooses the declarations that kernels need, and writes them out as a source of their own."""
 
 import itertools
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
-from gpuabstract.compiler.whole.libclang import Kind, Tree
-from gpuabstract.compiler.whole.listing import WORD, Listing
-from gpuabstract.compiler.whole.outline import Declaration, Edit, Span
-from gpuabstract.compiler.whole.unportable import Use, replace_uses
+from gpuabstract.compiler.whole.libclang import FUNCTIONS, Kind, Tree
+from gpuabstract.compiler.whole.library import library_words
+from gpuabstract.compiler.whole.listing import WORD, Listing, Origin
+from gpuabstract.compiler.whole.outline import Declaration, Outline
+from gpuabstract.compiler.whole.spans import Edit, Span
+from gpuabstract.compiler.whole.unportable import HOST_CODE, Use, replace_uses, stand_in
 
 _NEVER_GLOBAL = {
     Kind.FIELD,
@@ -16,15 +19,14 @@ _NEVER_GLOBAL = {
     Kind.VALUE_PARAMETER,
     Kind.TEMPLATE_PARAMETER,
 }
-_FUNCTIONS = {Kind.FUNCTION, Kind.FUNCTION_TEMPLATE, Kind.METHOD, Kind.CONSTRUCTOR}
 
 
 class Selection:
     """It goes by names, which also finds overloads, specializations and what templates will call."""
 
-    def __init__(
-        self, listing: Listing, tree: Tree, declarations: list[Declaration], is_nvidia: bool
-    ) -> None:
+    def __init__(self, listing: Listing, tree: Tree, outline: Outline, is_nvidia: bool) -> None:
+        declarations = outline.declarations
+        self._host_starts = outline.host_starts
         self._listing = listing
         self._tree = tree
         self._is_nvidia = is_nvidia
@@ -58,9 +60,11 @@ class Selection:
         if declaration in self._chosen:
             return
         edits = self._chosen[declaration] = [*declaration.edits, *self._unportable(declaration)]
+        for name in declaration.mentions:
+            yield from self._unmentioned.pop(name, ())
         for span, _ in _pieces(declaration, edits):
             for word in WORD.finditer(self._listing.code, *span):
-                if word[0] in self._unmentioned and not self._is_local(word.start()):
+                if word[0] in self._unmentioned and not self._is_local(word):
                     yield from self._unmentioned.pop(word[0])
 
     def text(self, revise: Callable[[Span], Iterable[Edit]] = lambda _: ()) -> str:
@@ -81,13 +85,31 @@ class Selection:
         return "".join(parts)
 
     def _unportable(self, declaration: Declaration) -> Iterator[Edit]:
-        for body in () if self._is_nvidia else declaration.bodies:
-            yield from replace_uses(self._listing, body, self._own_names, self.uses)
+        for body in declaration.bodies:
+            words = WORD.finditer(self._listing.code, *body) if body in declaration.two_sided else ()
+            # nvcc only warns of this, as long as no kernel calls the function.
+            if word := next(filter(self._is_host_code, words), None):
+                yield Edit(*body, f"{{ {stand_in(self._listing, HOST_CODE, word.start(), self.uses)} }}")
+            elif not self._is_nvidia:
+                yield from replace_uses(self._listing, body, self._own_names, self.uses)
 
-    def _is_local(self, offset: int) -> bool:
+    def _is_host_code(self, word: re.Match[str]) -> bool:
+        if word[0] == "throw":
+            return True
+        if word[0] in self._own_names or word[0] in library_words() or word[0].startswith("__"):
+            return False
+        named = self._tree.declaration_named_at(word.start())
+        if named.name != word[0] or self._listing.origin(named.start) is not Origin.SYSTEM:
+            return named.name == word[0] and named.start in self._host_starts
+        # Macros make the names of the device library's maths.
+        return named.kind != Kind.FIELD and "math" not in self._listing.place(named.start)
+
+    def _is_local(self, word: re.Match[str]) -> bool:
         """Whether the word only happens to be spelled like something at namespace scope."""
-        named = self._tree.declaration_named_at(offset)
-        return named.kind in _NEVER_GLOBAL or (named.kind == Kind.VARIABLE and named.owner.kind in _FUNCTIONS)
+        named = self._tree.declaration_named_at(word.start())
+        if named.name != word[0]:  # where clang has no node for a word, it gives the one around it
+            return False
+        return named.kind in _NEVER_GLOBAL or (named.kind == Kind.VARIABLE and named.owner.kind in FUNCTIONS)
 
 
 def _pieces(declaration: Declaration, edits: list[Edit]) -> Iterator[tuple[Span, str]]:

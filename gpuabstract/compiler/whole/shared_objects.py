@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from gpuabstract.compiler.whole.libclang import Kind, Tree
 from gpuabstract.compiler.whole.listing import WORD, Listing
-from gpuabstract.compiler.whole.outline import Edit, Span
+from gpuabstract.compiler.whole.spans import Edit, Span
 
 CLANGS_ERROR = "initialization is not supported for __shared__ variables"
 

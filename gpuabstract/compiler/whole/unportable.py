@@ -10,11 +10,12 @@ from gpuabstract.compiler.interface import INCLUDE, Request
 from gpuabstract.compiler.llvm import execute
 from gpuabstract.compiler.symbols import canonical, split_function
 from gpuabstract.compiler.whole.listing import Listing, as_text
-from gpuabstract.compiler.whole.outline import Edit, Span
 from gpuabstract.compiler.whole.preprocessing import READING
+from gpuabstract.compiler.whole.spans import Edit, Span
 from gpuabstract.errors import CompileError
 
 STAND_IN = "GPUABSTRACT_UNPORTABLE_"  # a macro that takes the number of a Use
+HOST_CODE = "host code"
 _MARKER = "gpuabstract_unportable_"
 
 _ASSEMBLY = re.compile(r"\b(?:asm|__asm|__asm__)\b[^;]*;")
@@ -39,22 +40,24 @@ class Use(NamedTuple):
     line: str
 
 
+def stand_in(listing: Listing, feature: str, offset: int, uses: list[Use]) -> str:
+    """A statement to put in place of the use at that offset, which it adds to `uses`."""
+    line = listing.text[listing.text.rfind("\n", 0, offset) + 1 : listing.text.find("\n", offset)]
+    uses.append(Use(feature, listing.place(offset), as_text(line.strip()[:200])))
+    return f"{STAND_IN}({len(uses) - 1});"
+
+
 def replace_uses(listing: Listing, body: Span, own_names: Container[str], uses: list[Use]) -> Iterator[Edit]:
     """Edits that let a function compile anywhere. Adds what they replace to `uses`."""
-
-    def stand_in(feature: str, offset: int) -> str:
-        line = listing.text[listing.text.rfind("\n", 0, offset) + 1 : listing.text.find("\n", offset)]
-        uses.append(Use(feature, listing.place(offset), as_text(line.strip()[:200])))
-        return f"{STAND_IN}({len(uses) - 1});"
-
     for found in _FEATURE.finditer(listing.code, *body):
         if re.split(r"\W", found[0])[0] not in own_names:
-            yield Edit(*body, f"{{ {stand_in(list(_FEATURES)[(found.lastindex or 1) - 1], found.start())} }}")
+            feature = list(_FEATURES)[(found.lastindex or 1) - 1]
+            yield Edit(*body, f"{{ {stand_in(listing, feature, found.start(), uses)} }}")
             return
     for found in _ASSEMBLY.finditer(listing.code, *body):
         # Only PTX ends its instructions with a semicolon. An empty statement is a barrier to the optimiser.
         if ";" in listing.text[found.start() : found.end() - 1]:
-            yield Edit(*found.span(), stand_in("inline PTX", found.start()))
+            yield Edit(*found.span(), stand_in(listing, "inline PTX", found.start(), uses))
 
 
 def spoiled_kernels(
@@ -82,10 +85,10 @@ def spoiled_kernels(
     ]
     result = execute(clang, arguments)
     if result.returncode:
-        first = uses[0]
-        raise CompileError(
-            _message(request.filename, first), _log(first) + result.stderr.decode(errors="replace")
-        )
+        log = result.stderr.decode(errors="replace")
+        if first := next((use for use in uses if use.feature != HOST_CODE), None):
+            raise CompileError(_message(request.filename, first), _log(first) + log)
+        raise CompileError(f"{request.filename} did not compile", log)
 
     users: dict[str, list[str]] = {}
     kernels = []
@@ -112,8 +115,11 @@ def spoiled_kernels(
 
 
 def _message(subject: str, use: Use) -> str:
+    if use.feature == HOST_CODE:
+        return f"{use.place}: {subject} reaches host code through a __host__ __device__ function"
     return f"{use.place}: {subject} is not portable: it uses {use.feature}, which only the cuda backend has"
 
 
 def _log(use: Use) -> str:
-    return f"{use.place}: error: {use.feature}: put this under #if GPUABSTRACT_CUDA\n    {use.line}\n"
+    guard = "#ifndef __CUDA_ARCH__" if use.feature == HOST_CODE else "#if GPUABSTRACT_CUDA"
+    return f"{use.place}: error: {use.feature}: put this under {guard}\n    {use.line}\n"

@@ -5,7 +5,9 @@
 #define __CUDACC__ 1
 #define __NVCC__ 1
 // The first architecture that has all of the device library. A later one would invite more inline PTX.
+#ifndef __CUDA_ARCH__
 #define __CUDA_ARCH__ 800
+#endif
 #define __CUDACC_VER_MAJOR__ 13
 #define __CUDACC_VER_MINOR__ 0
 #endif

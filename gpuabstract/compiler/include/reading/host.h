@@ -28,6 +28,16 @@
 
 #include "assert.h"
 
+// The system spells these with built-in functions that NVRTC lacks.
+#undef INFINITY
+#undef NAN
+#undef HUGE_VAL
+#undef HUGE_VALF
+#define INFINITY INFINITY
+#define NAN NAN
+#define HUGE_VAL HUGE_VAL
+#define HUGE_VALF HUGE_VALF
+
 #define GPUABSTRACT_WITH_HOST_CODE_
 #define GPUABSTRACT_API_(name) cuda##name
 #include <gpuabstract/host_api.h>

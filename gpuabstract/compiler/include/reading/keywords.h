@@ -12,3 +12,7 @@
 #define __maxnreg__(...)
 #define __cluster_dims__(...)
 #define assert(...) ((void)(__VA_ARGS__))
+#define INFINITY __builtin_inff()
+#define NAN __builtin_nanf("")
+#define HUGE_VAL __builtin_huge_val()
+#define HUGE_VALF __builtin_huge_valf()
