@@ -56,7 +56,8 @@ _CONFIGURES = re.compile(r"(_[A-Z_]|GPUABSTRACT_|CUB_|CCCL_|CUDA_|HIP_)\w*|NDEBU
 
 
 class Preamble:
-    def __init__(self, request: Request, has_library: bool) -> None:
+    def __init__(self, request: Request, has_library: bool, has_system: bool = False) -> None:
+        """`has_library` is for our device library, and `has_system` for the real C and C++ ones."""
         self._request = request
         found = user_headers(request)[0]
         headers = [os.fsdecode(header.data) for header in found]
@@ -66,6 +67,7 @@ class Preamble:
         words = " ".join(set(re.findall(r"\w+", self.code)))
         offered = [implicit for implicit in IMPLICIT if has_library or not implicit.needs_library]
         offered = [implicit for implicit in offered if not implicit.is_in_std or "std" in words.split()]
+        offered = [implicit for implicit in offered if not (has_system and "<gpuabstract/" in implicit.text)]
         self._opens_std = bool(re.search(r"\bnamespace\s+std\s*{", self.code))  # perhaps to write its own
         # NVRTC cannot hide the user's macros from these, so they come before any.
         first = [] if has_library or self._opens_std else _TEMPLATE_HEADER.findall(self.code)

@@ -11,7 +11,7 @@ SOURCE = """
 #include <iostream>
 constexpr int twice(int x) { return 2 * x; }
 #if __CUDA_ARCH__ == 900 && CUDA_WANTED
-template <class T> __global__ void k(T* out) { *out = twice(*out) + INFINITY; }
+template <class T> __global__ void k(T* out) { *out = twice(*out) + sqrt(2) + isnormal(1.f) + INFINITY; }
 void run() { k<float><<<1, 1>>>(nullptr); }
 #endif
 """
@@ -29,7 +29,9 @@ def test_either_tool_sees_the_same_macros(missing, monkeypatch, tmp_path):
     else:
         monkeypatch.setenv("GPUABSTRACT_CLANG", str(tmp_path / "absent"))
     image = Image.from_bytes(gpu.compile(SOURCE, "cuda", "sm_90", options=["-DCUDA_WANTED", "-G"]))
-    assert [(kernel.name, str(kernel.signature)) for kernel in image.kernels] == [("k<float>", "float32* out")]
+    assert [(kernel.name, str(kernel.signature)) for kernel in image.kernels] == [
+        ("k<float>", "float32* out")
+    ]
 
 
 def test_an_option_never_reaches_nvccs_shell(monkeypatch, tmp_path):

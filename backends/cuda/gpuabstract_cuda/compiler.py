@@ -105,7 +105,7 @@ class Nvrtc(RuntimeCompiler):
         if program is None:
             failure.log += f"\nnote: nvcc, which can compile host code, was not found: {nvcc.ADVICE}"
             return super().compile_whole_file(request, failure)
-        prepared = Preamble(request, has_library=False).request()
+        prepared = Preamble(request, has_library=False, has_system=True).request()
         try:
             return nvcc.compile_whole_file(program, prepared, self._toolkit_folders)
         except CompileError as error:
