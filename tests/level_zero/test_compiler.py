@@ -121,6 +121,11 @@ REFUSED = {
         "*out = *(int*)p;",
         "3: error: p holds .* leads back to it",
     ),
+    "misaligned __int128": (
+        "using Wide = __int128; struct S { int a; Wide b; };",
+        "*out = ((S*)out)[n].b;",
+        "3: error: clang misaligns",
+    ),
     "alloca": ("", "*out = ((int*)__builtin_alloca(n))[n];", "3: error: the length .* must be a constant"),
     "huge array": ("", "int a[1 << 20]; a[n] = 1; *out = a[*out];", "2: error: .* 4194304 bytes"),
     "assembly": ("", 'asm("exit;");', "3: error: inline PTX"),

@@ -28,7 +28,9 @@ __device__ long long atomicAdd(long long*, long long) { return 5; }
 template <class Item> __device__ Item taps[2] = {3, 4};
 
 __global__ void own(const __grid_constant__ complex z, int* out) {
-    long long wide;
+    register long long unused = 0;
+    const float narrowed[1] = {z.im};
+    long long wide = narrowed[0] + unused;
     uint32_t sum = z.re + z.im + half{1}.part + curandState{2}.seed + cub::BlockReduce + taps<int>[lane];
     *out = sum + sizeof(uint64_t) + (uint)(float2{} * float2{7, 7}).x + atomicAdd(&wide, 1) + (out != NULL);
     static_assert(CUDART_VERSION >= 12000 && __CUDA_ARCH__ >= 500);

@@ -124,6 +124,7 @@ class Hiprtc(RuntimeCompiler):
 
 def _target(request: Request) -> list[str]:
     flags = [f"--offload-arch={request.architecture}", "-Wno-unused-command-line-argument"]
+    flags += ["-Wno-register", "-Wno-c++11-narrowing"]  # nvcc accepts these
     return [*flags, _NO_HEADER] if _can_leave_out_header() else flags
 
 

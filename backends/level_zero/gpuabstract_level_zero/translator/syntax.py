@@ -228,7 +228,10 @@ class Reader:
             return made
         if token in self._definitions:
             self._tokens += reversed(_TOKEN.findall(self._definitions[token]))
-            return self._types.setdefault(token, self._type())
+            made = self._type()
+            if made.misplaces_wide_integer:
+                raise UntranslatableError("clang misaligns an __int128 that `using` names: write __int128_t")
+            return self._types.setdefault(token, made)
         if re.fullmatch(r"i\d+", token):
             return self._types.setdefault(token, layout.integer(int(token[1:])))
         raise UntranslatableError(f"the type {token} is not supported")

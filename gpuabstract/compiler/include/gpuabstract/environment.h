@@ -17,6 +17,7 @@
 
 #ifdef __CUDACC_RTC__
 #define __null 0L
+#define register  // older code has it, and only NVRTC refuses it
 #endif
 #ifndef NULL
 #define NULL __null
