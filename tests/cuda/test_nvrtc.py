@@ -1,6 +1,7 @@
 """The real NVRTC, oldest and newest, which needs no GPU."""
 
 import os
+import re
 import runpy
 import subprocess
 import sys
@@ -26,14 +27,24 @@ def compile_with(request):
     return lambda source, architecture: compiler.compile(make_request(source, "cuda", architecture))
 
 
-@pytest.mark.parametrize("path", SOURCES, ids=lambda path: path.name)
-def test_every_kernel_compiles_to_a_cubin(compile_with, path, request):
-    if request.node.callspec.params["compile_with"] == 12 and "<cuda/std/" in path.read_text():
-        pytest.skip("NVIDIA's wheel of CCCL 12.0 lacks the headers of cuda::std")
+# These use CCCL or cuRAND, whose wheels for CUDA 12.0 are incomplete, or functions that came later.
+AFTER_12_0 = {"cub", "float16", "grid", "groups", "library_cuda", "math_library", "random", "softmax"}
+BUILDS = [
+    (major, path) for major in (12, 13) for path in SOURCES if major > 12 or path.stem not in AFTER_12_0
+]
+
+
+@pytest.mark.parametrize(
+    ("compile_with", "path"),
+    BUILDS,
+    indirect=["compile_with"],
+    ids=lambda value: getattr(value, "name", None),
+)
+def test_every_kernel_compiles_to_a_cubin(compile_with, path):
     image = compile_with(path, "sm_90")
     assert formats.identify(image.binary) == formats.CUBIN
     assert {kernel.symbol for kernel in image.kernels} <= set(binaries.prepare(image.binary)[1])
-    assert image.kernels or "template" in path.read_text()
+    assert image.kernels or not re.search(r"^(extern \"C\" )?__global__", path.read_text(), re.MULTILINE)
 
 
 def test_ptx_tells_the_sizes_that_the_compiler_does(compile_with):

@@ -39,12 +39,7 @@ def ocloc():
 @pytest.fixture(scope="session")
 def defines_for():
     """The macros without which a kernel file of the suite or of the examples does not compile."""
-    parts = ("_OPERATORS__", "2_OPERATORS__", "_CONVERSIONS__")
-    switches = [f"__CUDA_NO_{name}{part}" for name in ("HALF", "BFLOAT16") for part in parts]
-    needed = {
-        "float16_bare": dict.fromkeys([*switches, "CUDA_NO_HALF", "CUDA_NO_BFLOAT16"], 1),
-        "conjugate_gradients": {"REAL": "double"},
-    }
+    needed = {"conjugate_gradients": {"REAL": "double"}}
     return lambda source: next((macros for name, macros in needed.items() if name in str(source)), None)
 
 

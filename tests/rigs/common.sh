@@ -86,9 +86,8 @@ use_venv_unless_installed() {
 
 # The compilers and headers of the oldest and the newest CUDA that is supported. None of it needs a GPU.
 use_nvrtc() {
-    export RIG_CUDA_12=$RIG_HOME/cuda-12.0-tools RIG_CUDA_13=$RIG_HOME/cuda-13.0-tools
-    once "$RIG_CUDA_12" wheels "$RIG_CUDA_12" nvidia-cuda-{nvrtc,runtime,cccl,nvcc}-cu12==12.0.\* \
-        nvidia-curand-cu12==10.3.1.\*
+    export RIG_CUDA_12=$RIG_HOME/cuda-12.0 RIG_CUDA_13=$RIG_HOME/cuda-13.0-tools
+    once "$RIG_CUDA_12" wheels "$RIG_CUDA_12" nvidia-cuda-{nvrtc,runtime}-cu12==12.0.\*
     once "$RIG_CUDA_13" wheels "$RIG_CUDA_13" nvidia-{cuda-{nvrtc,runtime,cccl,nvcc,crt},nvvm}==13.0.\* \
         nvidia-curand==10.4.0.\*
     export PYTHONPATH=${PYTHONPATH:+$PYTHONPATH:}$RIG_CUDA_13:$RIG_CUDA_12

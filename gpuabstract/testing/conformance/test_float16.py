@@ -251,10 +251,7 @@ def test_shuffles_loads_and_stores_keep_every_bit(gpu_stream, kernels, form):
 
 def test_a_program_can_have_operators_and_aliases_of_its_own(gpu_device, gpu_stream):
     require(gpu_device, "compile")
-    parts = ("_OPERATORS__", "2_OPERATORS__", "_CONVERSIONS__")
-    switches = [f"__CUDA_NO_{name}{part}" for name in ("HALF", "BFLOAT16") for part in parts]
-    defines = dict.fromkeys([*switches, "CUDA_NO_HALF", "CUDA_NO_BFLOAT16"], 1)
-    module = gpu_device.compile(KERNELS / "float16_bare.cu", defines=defines)
+    module = gpu_device.compile(KERNELS / "float16_bare.cu")
     out = gpu_stream.empty(4, np.int32)
     module.kernel("own").launch(gpu_stream, 1, 1, out)
     assert_holds(gpu_stream, out, [1, 2, 3, 4])

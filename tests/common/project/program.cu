@@ -15,7 +15,7 @@ using namespace std;
 using namespace std::chrono;
 using std::cout;
 
-#define UNROLL 2
+constexpr int UNROLL = 2;
 
 // Each would end the process if host code ran.
 static int never = (abort(), 1);

@@ -1,5 +1,14 @@
-// Compiled with every operator, conversion and alias switched off.
+// Every operator, conversion and alias is switched off.
+#define __CUDA_NO_HALF_OPERATORS__
+#define __CUDA_NO_HALF2_OPERATORS__
+#define __CUDA_NO_HALF_CONVERSIONS__
+#define __CUDA_NO_BFLOAT16_OPERATORS__
+#define __CUDA_NO_BFLOAT162_OPERATORS__
+#define __CUDA_NO_BFLOAT16_CONVERSIONS__
+#define CUDA_NO_HALF
+#define CUDA_NO_BFLOAT16
 #include <cuda_bf16.h>
+#include <cuda_fp16.h>
 
 struct half2 {};
 struct nv_bfloat16 {};

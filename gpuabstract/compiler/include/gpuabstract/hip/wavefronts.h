@@ -91,7 +91,11 @@ GPUABSTRACT_DEVICE_ auto hip_shuffle_(T_ value_, int n_, int width_, Caller_ cal
 
 }  // namespace gpuabstract
 
+#if defined(__CUDACC_RTC__) && __CUDACC_VER_MAJOR__ < 13  // it may lack the builtin, and only messages need it
+#define GPUABSTRACT_CALLER_ gpuabstract::Caller_ caller_ = gpuabstract::Caller_(0)
+#else
 #define GPUABSTRACT_CALLER_ gpuabstract::Caller_ caller_ = gpuabstract::Caller_(__builtin_LINE())
+#endif
 
 // With a width, a shuffle means the same in any warp that is wide enough.
 #define GPUABSTRACT_SHUFFLE_(name_, kind_)                                                                \
