@@ -122,5 +122,5 @@ def test_assembly_that_is_not_amds_never_reaches_its_code_generator(statement):
 
 
 def test_amds_own_assembly_is_accepted():
-    source = '__global__ void k(int* p) { asm("v_mov_b32 %0, 1" : "=v"(*p)); }'
+    source = '__global__ void k(int* p) { asm("v_mov_b32 %0, 4242" : "=v"(*p)); }'
     assert len(Image.from_bytes(gpu.compile(source, "hip", "gfx90a")).kernels) == 1
