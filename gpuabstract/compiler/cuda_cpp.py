@@ -33,8 +33,10 @@ class CudaCppCompiler(Compiler):
             failure = error
             image = None
         image = image or self.compile_whole_file(request, failure)  # out here, its errors are not chained
-        if image.refused and not image.kernels:
-            raise CompileError(image.refused[0].message, image.refused[0].log)
+        # A refusal with no log is of an instance that Python could never launch, and no fault of the source.
+        faults = [refusal for refusal in image.refused if refusal.log]
+        if faults and not image.kernels:
+            raise CompileError(faults[0].message, faults[0].log)
         return image._replace(warp_size=request.warp_size or DEFAULT_WARP_SIZE)
 
     def compile_whole_file(self, request: Request, failure: CompileError) -> Image:

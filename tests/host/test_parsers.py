@@ -8,8 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import gpuabstract as gpu
-from gpuabstract_host import architectures, binary, source
-from gpuabstract_host.edits import Editor
+from gpuabstract_host import architectures, binary
+from gpuabstract_host.compiler import source
+from gpuabstract_host.compiler.edits import Editor
 from gpuabstract_host.sharing import SharedFile
 
 fuzz = settings(derandomize=True, deadline=None, database=None, max_examples=200)

@@ -82,3 +82,11 @@ def test_only_whole_files_need_clang(monkeypatch, tmp_path):
     assert kernels_of("#include <cuda_profiler_api.h>\n#include <cuda.h>\n" + KERNEL) == ["k"]
     with pytest.raises(gpu.CompileError, match=r"needs clang.*Install clang-22"):
         kernels_of(MAIN + KERNEL)
+
+
+def test_an_instance_for_a_lambda_is_refused_only_when_asked_for():
+    source = """
+        template <class F> __global__ void each(F f) { f(); }
+        int main() { each<<<1, 1>>>([] __device__ {}); }"""
+    (refusal,) = Image.from_bytes(gpu.compile(source, "host")).refused
+    assert "has a lambda" in refusal.message

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from gpuabstract.compiler.wavefronts import MASKLESS
 from gpuabstract.errors import CompileError
-from gpuabstract_host.host_code import PTX, Declaration
+from gpuabstract_host.compiler.host_code import PTX, Declaration
 
 LAUNCH_BOUND = "gpuabstract_launch_bound"  # a constant inside each kernel, which is how kernels are found
 LINE_MARKER = re.compile(r'^# (\d+) "(.*)"[ \d]*$', re.MULTILINE)

@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
-from gpuabstract_host.source import LINE_MARKER, LITERAL
+from gpuabstract_host.compiler.source import LINE_MARKER, LITERAL
 
 Line = tuple[str, int]  # a file and a number, as messages give them
 

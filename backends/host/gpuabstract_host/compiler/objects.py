@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from gpuabstract.compiler import elf
 from gpuabstract_host import abi
-from gpuabstract_host.source import LAUNCH_BOUND
+from gpuabstract_host.compiler.source import LAUNCH_BOUND
 
 ROW = "gpuabstract_host_row_"  # and a number: entry.h's Row for each kernel
 DYNAMIC_SHARED = "gpuabstract_host_dynamic_shared"

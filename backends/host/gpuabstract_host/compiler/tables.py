@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 
 from gpuabstract_host import abi
-from gpuabstract_host.objects import DYNAMIC_SHARED, ROW, Kernel, Local
+from gpuabstract_host.compiler.objects import DYNAMIC_SHARED, ROW, Kernel, Local
 
 _CHECK_GAP = 64 << 10  # as in prelude.h
 

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from gpuabstract.errors import CompileError
-from gpuabstract_host import division
-from gpuabstract_host.edits import Edit, Editor, Line
-from gpuabstract_host.host_code import Declaration
-from gpuabstract_host.source import Assembly, Unit
+from gpuabstract_host.compiler import division
+from gpuabstract_host.compiler.edits import Edit, Editor, Line
+from gpuabstract_host.compiler.host_code import Declaration
+from gpuabstract_host.compiler.source import Assembly, Unit
 from gpuabstract_host.toolchain import CHECK_SETTINGS, Target, describe
 
 _MARK = "no_reorder"  # changes no code, and shows in the dump of the call graph

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from gpuabstract_host import passes
-from gpuabstract_host.host_code import Declaration
-from gpuabstract_host.source import Assembly, Unit
+from gpuabstract_host.compiler import passes
+from gpuabstract_host.compiler.host_code import Declaration
+from gpuabstract_host.compiler.source import Assembly, Unit
 from gpuabstract_host.toolchain import CHECK_SETTINGS, Target
 
 _MARK = "returns_twice"  # shows in the IR, on declarations too, and is taken out before any pass runs

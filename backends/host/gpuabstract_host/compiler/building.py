@@ -18,10 +18,11 @@ from gpuabstract.compiler.interface import file_identity
 from gpuabstract.compiler.llvm import find_clang
 from gpuabstract.compiler.symbols import split_function
 from gpuabstract.errors import CompileError, Error, NotConfiguredError
-from gpuabstract_host import abi, architectures, binary, clang, gcc, host_code, objects, source, tables
+from gpuabstract_host import abi, architectures, binary
+from gpuabstract_host.compiler import clang, gcc, host_code, objects, source, tables
 from gpuabstract_host.toolchain import Target, describe, find_compiler
 
-HEADERS = Path(__file__).with_name("include")
+HEADERS = Path(__file__).parents[1] / "include"
 
 _KERNELS = (
     *("-fno-math-errno", "-fno-trapping-math", "-fno-builtin-printf", "-fstack-clash-protection"),

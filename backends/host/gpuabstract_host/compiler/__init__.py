@@ -1,0 +1,5 @@
+"""Compiles CUDA C++ to a shared object."""
+
+from gpuabstract_host.compiler.building import HEADERS, HostCompiler
+
+__all__ = ["HEADERS", "HostCompiler"]
