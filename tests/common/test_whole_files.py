@@ -94,6 +94,9 @@ def test_a_file_for_hip(gpu_device, gpu_stream):
     module.kernel("scale<int, 3>").launch(gpu_stream, 1, 4, values, shared=16)
     module.kernel("scale<int, 5>").launch(gpu_stream, 1, 3, values, shared=12)
     assert gpu_stream.to_host(values).tolist() == [30, 45, 60, 3]
+    out = gpu_stream.zeros(1, np.int64)
+    module.kernel("largest").launch(gpu_stream, 1, 4, out)
+    assert gpu_stream.to_host(out)[0] == 3
 
 
 def test_what_is_not_portable_spoils_only_its_kernels(gpu_device, gpu_stream):

@@ -3,6 +3,7 @@
 import os
 import re
 import runpy
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -100,3 +101,13 @@ def test_the_table_of_maths_functions():
     docs = Path(__file__).parents[2] / "docs"
     page = runpy.run_path(str(docs / "make_math.py"))["page"]
     assert page("cuda", quick=True) == (docs / "math.md").read_text()
+
+
+@pytest.mark.parametrize(
+    ("lacking", "value"), [("GPUABSTRACT_CLANG", "/absent"), ("GPUABSTRACT_NVCC", "false")]
+)
+def test_a_file_for_hip_needs_only_one_of_nvcc_and_clang(monkeypatch, lacking, value):
+    monkeypatch.setenv(lacking, shutil.which(value) or value)
+    path = Path(__file__).parents[1] / "common/project/flavoured.hip"
+    image = Nvrtc(driver_major=13).compile(make_request(path, "cuda", "sm_90"))
+    assert sorted(kernel.name for kernel in image.kernels) == ["largest", "scale<int,3>", "scale<int,5>"]

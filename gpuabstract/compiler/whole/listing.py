@@ -51,7 +51,10 @@ class Listing:
                 open_files.append(self._enter(_unescaped(marker[2]), "3" in marker[3], open_files[-1]))
             elif "2" in marker[3]:
                 open_files.pop()
-            self._parts.append(_Part(marker.end(), int(marker[1]), marker[2], open_files[-1]))
+            # The first file has only the preamble, which each backend makes anew.
+            is_preamble = marker[2] == (self._parts[1].file if self._parts[1:] else marker[2])
+            origin = Origin.DEVICE_LIBRARY if is_preamble else open_files[-1]
+            self._parts.append(_Part(marker.end(), int(marker[1]), marker[2], origin))
         self._starts = [part.start for part in self._parts]
         self._breaks = [found.start() for found in re.finditer("\n", self.text)]
         # The same with spaces for literals and directives, so that every brace in it is one of the code's.

@@ -1,6 +1,7 @@
 // A program for HIP.
 #include <hip/hip_runtime.h>
 
+#include <hipcub/hipcub.hpp>
 #include <iostream>
 #include <vector>
 
@@ -11,6 +12,12 @@ template <class T, int factor> __global__ void scale(T* values) {
     staged[hipThreadIdx_x] = values[hipThreadIdx_x];
     __syncthreads();
     values[hipThreadIdx_x] = factor * staged[hipBlockDim_x - 1 - hipThreadIdx_x];
+}
+
+__global__ void largest(int64_t* out) {
+    __shared__ hipcub::BlockReduce<int64_t, 4>::TempStorage scratch;
+    const int64_t value = hipcub::BlockReduce<int64_t, 4>(scratch).Reduce(threadIdx.x, hipcub::Max());
+    if (threadIdx.x == 0) *out = value;
 }
 
 int main() {

@@ -2,6 +2,9 @@
 #pragma once
 
 #include <cub/cub.cuh>
+#if CUB_VERSION >= 300000  // hipCUB still has the functors that CUB 3 dropped
+#include <gpuabstract/cub/operators.h>
+#endif
 
 namespace hipcub {
 using namespace cub;

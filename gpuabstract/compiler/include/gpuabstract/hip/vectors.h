@@ -1,6 +1,12 @@
 // HIP's operators on vector types, item by item. They are templates, so that a program's own are preferred.
 #pragma once
 
+// CUDA 13 deprecates the widest vectors.
+#ifdef __NVCC_DIAG_PRAGMA_SUPPORT__
+#pragma nv_diagnostic push
+#pragma nv_diag_suppress 1444
+#endif
+
 namespace gpuabstract {
 
 template <class V_> struct Vector_ {};
@@ -21,6 +27,9 @@ GPUABSTRACT_SIZES_(uchar) GPUABSTRACT_SIZES_(ushort) GPUABSTRACT_SIZES_(uint) GP
 GPUABSTRACT_SIZES_(longlong) GPUABSTRACT_SIZES_(ulonglong)
 GPUABSTRACT_SIZES_(float) GPUABSTRACT_SIZES_(double)
 #undef GPUABSTRACT_SIZES_
+#ifdef __NVCC_DIAG_PRAGMA_SUPPORT__
+#pragma nv_diagnostic pop
+#endif
 
 template <class V_> using IfVector_ = typename Vector_<V_>::Type_;
 template <class V_> using ItemOf_ = typename Vector_<V_>::Item_;

@@ -19,7 +19,7 @@
 #define __shfl_down gpuabstract_shfl_down
 #define __shfl_xor gpuabstract_shfl_xor
 #define __ballot gpuabstract_ballot
-#define __any(...) gpuabstract_any(__VA_ARGS__)
+#define __any gpuabstract_any  // CCCL has a class of this name, whose constructor must go with it
 #define __all(...) gpuabstract_all(__VA_ARGS__)
 #endif
 
