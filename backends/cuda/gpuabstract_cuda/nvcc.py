@@ -21,7 +21,7 @@ ADVICE = f"gpuabstract's `cuda` extra and the CUDA toolkit have it, or set {NVCC
 
 _ADDRESS = "gpuabstract_address_"  # with a number, a variable that holds the address of a kernel asked for
 _HOLDER = re.compile(rf"^.*\.u64 {_ADDRESS}(\d+) = (?:generic\()?([\w$]+).*\n", re.MULTILINE)
-_ENTRY = re.compile(r"\.entry\s+([\w$]+)")
+_ENTRY = re.compile(r"\.entry\s+(?!_ZN3cub|_ZN6thrust)([\w$]+)")  # those serve only their own host code
 _PROBE_KERNEL = re.compile(rf"^.*\.entry\s+\w*{PROBE}[^}}]*}}", re.MULTILINE)
 _PRELUDE = "#define GPUABSTRACT_WITH_HOST_CODE_\n#include <gpuabstract/environment.h>\n"
 
