@@ -24,6 +24,8 @@ class CudaCppCompiler(Compiler):
 
     def compile(self, request: Request) -> Image:
         request = options.normalise(request, self.is_nvidia)
+        # To clang, a keyword that touches the quote is the literal's suffix.
+        request = request._replace(text=request.text.replace('extern "C"__', 'extern "C" __'))
         if request.warp_size:
             width = f"GPUABSTRACT_WARP_SIZE={request.warp_size}"
             request = request._replace(defines=(*request.defines, width))

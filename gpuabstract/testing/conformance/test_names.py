@@ -47,7 +47,7 @@ WITH_MACROS = """
 #define result 8
 #include <type_traits>
 
-__global__ void sum(T* out) {
+extern "C"__global__ void sum(T* out) {
     static_assert(std::is_same_v<T, float>);
     *out = size + width + value + mask + __shfl_sync(1, lane, 0) + __half2float(__float2half(result));
 }
