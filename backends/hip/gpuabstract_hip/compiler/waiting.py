@@ -37,7 +37,8 @@ def schedule_waits(module: ir.Module, simplify: Callable[[str], str]) -> tuple[i
         if hazards.calls and _exist_anywhere(module, hazards, callees, set()):
             symbol = ir.symbol(kernel.name)
             name = canonical(split_function(symbol, trusted=True)[0])
-            refused.append(Refusal(name, symbol, f"{name} cannot run on AMD GPUs", f"error: {_REASON}"))
+            advice = "note: call that function directly, and write its recursion as a loop"
+            refused.append(Refusal(name, symbol, f"{name} cannot run on AMD GPUs: {_REASON}", advice))
         elif hazards.exist():
             take_turns(module, kernel, hazards.spins)
     for name in (MEET, TAKE_TURN):
