@@ -60,10 +60,11 @@ class Preamble:
         """`has_library` is for our device library, and `has_system` for the real C and C++ ones."""
         self._request = request
         found = user_headers(request)[0]
+        own = {header.spelling for header in found}  # the user's headers win over ours of the same name
         headers = [os.fsdecode(header.data) for header in found]
         defines = [directive(define) for define in request.defines]
         self.code = without_comments("\n".join([*defines, *request.names, request.text, *headers]))
-        self._built_in = set(_BUILT_IN.findall(self.code)) - {header.spelling for header in found}
+        self._built_in = set(_BUILT_IN.findall(self.code)) - own
         words = " ".join(set(re.findall(r"\w+", self.code)))
         offered = [implicit for implicit in IMPLICIT if has_library or not implicit.needs_library]
         offered = [implicit for implicit in offered if not implicit.is_in_std or "std" in words.split()]
@@ -71,10 +72,10 @@ class Preamble:
         self._opens_std = bool(re.search(r"\bnamespace\s+std\s*{", self.code))  # perhaps to write its own
         # NVRTC cannot hide the user's macros from these, so they come before any.
         first = [] if has_library or self._opens_std else _TEMPLATE_HEADER.findall(self.code)
-        self._first = sorted(set(first) - {header.spelling for header in found})
+        self._first = sorted(set(first) - own)
         # NVIDIA's other headers come first only if a macro breaks them, since an #if may leave them out.
         exposed = set() if has_library else set(_TOOLKIT_HEADER.findall(self.code))
-        self._exposed = exposed - {header.spelling for header in found}
+        self._exposed = exposed - own
         self._chosen = [i for i in offered if _mentions(words, i) and not self._seems_declared(i)]
         self._others = [implicit for implicit in offered if implicit not in self._chosen]
 

@@ -1,6 +1,7 @@
 // A thread's place in the grid, its clock, and traps.
 #pragma once
 
+#include <gpuabstract/axes.h>
 #include <gpuabstract/primitives.h>
 
 extern "C" {
@@ -13,17 +14,6 @@ __device__ unsigned long long __ockl_steadyctr_u64();
 }
 
 namespace gpuabstract {
-
-template <size_t (*read)(unsigned)> struct Axes {
-    __declspec(property(get = x_)) unsigned x;
-    __declspec(property(get = y_)) unsigned y;
-    __declspec(property(get = z_)) unsigned z;
-    static GPUABSTRACT_DEVICE_ unsigned x_() { return read(0); }
-    static GPUABSTRACT_DEVICE_ unsigned y_() { return read(1); }
-    static GPUABSTRACT_DEVICE_ unsigned z_() { return read(2); }
-    GPUABSTRACT_DEVICE_ operator uint3() const { return {x_(), y_(), z_()}; }
-    GPUABSTRACT_DEVICE_ operator dim3() const { return {x_(), y_(), z_()}; }
-};
 
 GPUABSTRACT_DEVICE_ bool is_cooperative() { return __ockl_grid_is_valid(); }
 
