@@ -14,6 +14,30 @@ NUMBERS = {
 TYPES = {*NUMBERS, "char", "struct", "void", "integer", "unknown"}
 
 
+class Field(NamedTuple):
+    name: str
+    offset: int
+    layout: "Layout"
+
+
+class Layout(NamedTuple):
+    """A type as the compiler lays it out. `kind` is a key of NUMBERS, "char", "void", or:
+
+    - "struct" or "union", with `fields`; those of base classes and of nameless members are among them;
+    - "array", of `size // item.size` items;
+    - "pointer", to `item`, which is "opaque" where a struct points to itself;
+    - "opaque": bytes that cannot be described, such as a struct with bit fields.
+    """
+
+    kind: str
+    size: int
+    alignment: int
+    name: str = ""  # of a struct or union, as C++ spells it
+    fields: tuple[Field, ...] = ()
+    item: "Layout | None" = None
+    const: bool = False  # whether a pointer's target is
+
+
 class Parameter(NamedTuple):
     """`type` describes the value, or what a pointer points to. It is a key of NUMBERS, or:
 

@@ -13,14 +13,17 @@ from gpuabstract.plugin.dispatcher import Dispatcher, Failure, Function
 from gpuabstract.plugin.launch_record import LaunchRecord
 from gpuabstract.plugin.libraries import Library
 from gpuabstract.plugin.platform import Platform, hookimpl
+from gpuabstract.plugin.reclaimer import Backlog, Finalizer, Reclaimer
 from gpuabstract.settings import Setting
 
 __all__ = [
     "FEATURES",
     "Backend",
+    "Backlog",
     "DeviceProperties",
     "Dispatcher",
     "Failure",
+    "Finalizer",
     "Function",
     "GraphStep",
     "KernelAttributes",
@@ -31,6 +34,7 @@ __all__ = [
     "Platform",
     "PointerInfo",
     "ReadyCall",
+    "Reclaimer",
     "Setting",
     "hookimpl",
     "poll",

@@ -29,6 +29,7 @@ from gpuabstract.plugin.descriptions import (
 )
 from gpuabstract.plugin.dispatcher import Dispatcher
 from gpuabstract.plugin.launch_record import LaunchRecord
+from gpuabstract.plugin.reclaimer import Reclaimer
 
 if TYPE_CHECKING:
     from gpuabstract.compiler import Parameter
@@ -71,6 +72,11 @@ class Backend(ABC):
     inline_upload_bytes = 0  # the most that `upload` takes
     wants_staging = True  # whether copies are faster through pinned memory
     queues_pinned_copies = True  # False if memcpy waits for the stream when both ends are pinned
+
+    @functools.cached_property
+    def reclaimer(self) -> Reclaimer:
+        """Takes the backend's own releases that cannot be made at once."""
+        return Reclaimer()
 
     @abstractmethod
     def synchronize(self) -> None:
@@ -311,6 +317,29 @@ class Backend(ABC):
     def ipc_open_event(self, handle: bytes) -> int:
         """An event like any other, which event_destroy releases."""
         raise self._missing("ipc_events")
+
+    # Features "external_memory" and "external_semaphores". The caller keeps its descriptor.
+
+    def external_memory_open(self, descriptor: int, size: int, dedicated: bool) -> int:
+        """The address of all `size` bytes behind an opaque descriptor. ValueError if either is bad."""
+        raise self._missing("external_memory")
+
+    def external_memory_close(self, pointer: int) -> None:
+        raise self._missing("external_memory")
+
+    def semaphore_open(self, descriptor: int, timeline: bool) -> int:
+        """ValueError if the descriptor is bad."""
+        raise self._missing("external_semaphores")
+
+    def semaphore_close(self, semaphore: int) -> None:
+        raise self._missing("external_semaphores")
+
+    def semaphore_wait(self, semaphore: int, value: int, stream: int) -> None:
+        """`value` is 0 for a binary semaphore."""
+        raise self._missing("external_semaphores")
+
+    def semaphore_signal(self, semaphore: int, value: int, stream: int) -> None:
+        raise self._missing("external_semaphores")
 
     def _missing(self, feature: str) -> NotSupportedError:
         return NotSupportedError(f"{self.properties.name} does not support {feature}")

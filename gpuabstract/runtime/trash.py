@@ -32,6 +32,10 @@ class Trash(list[Usage]):
 
     def empty(self, stall: bool = False) -> None:
         """Release everything, if our streams are idle or `stall` allows waiting for them."""
+        waiting = self._context.backend.reclaimer.waiting
+        with suppress(IndexError):
+            while waiting:
+                self.append(Usage(self._context, waiting.popleft()))
         if not self or queued_calls or not emptying.acquire(blocking=stall):
             return
         try:
