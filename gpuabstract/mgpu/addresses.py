@@ -8,9 +8,8 @@ import threading
 import numpy as np
 from numpy.typing import NDArray
 
-from gpuabstract.runtime.buffer import Buffer
-from gpuabstract.runtime.device import Device
-from gpuabstract.runtime.lifetimes import Resource, Usage
+from gpuabstract import Buffer, Device
+from gpuabstract.mgpu import internals
 
 
 class Ranges:
@@ -82,14 +81,10 @@ def resolve(device: Device, address: int, size: int, what: str) -> Buffer | NDAr
     memory = device.pointer_info(address).memory
     if memory == "pageable":
         return host_bytes(address, size)
-    # Whoever allocated it keeps it alive.
-    context = device._context
-    return Buffer(
-        context, memory, Resource(Usage(context, size=size)), address, (size,), np.dtype("u1"), size
-    )
+    return internals.buffer_at(device, memory, address, size)
 
 
 def on_device(address: int) -> int:
     """Registered memory can have another address on the device."""
     found = registered.find(address)
-    return found[0]._ptr + found[1] if found else address
+    return internals.address_of(found[0]) + found[1] if found else address

@@ -5,19 +5,14 @@ import threading
 
 import numpy as np
 
+import gpuabstract
+from gpuabstract import Buffer, Device, Event, Kernel, Module, Stream
 from gpuabstract.compiler import Parameter
 from gpuabstract.compiler.signature import NUMBERS
 from gpuabstract.errors import NotSupportedError
-from gpuabstract.mgpu import addresses, assembly, memrefs
+from gpuabstract.mgpu import addresses, assembly, internals, memrefs
 from gpuabstract.mgpu.addresses import pointer, unsigned
 from gpuabstract.mgpu.handles import Handles
-from gpuabstract.runtime import lifetimes, selection
-from gpuabstract.runtime.buffer import Buffer
-from gpuabstract.runtime.device import Device
-from gpuabstract.runtime.event import Event
-from gpuabstract.runtime.kernel import Kernel
-from gpuabstract.runtime.module import Module
-from gpuabstract.runtime.stream import Stream
 
 _streams = Handles[Stream]("stream")
 _events = Handles[Event]("event")
@@ -32,11 +27,11 @@ _lock = threading.RLock()
 
 def mgpuSetDefaultDevice(index: int) -> None:
     """Choose the device on which this thread creates streams, events and modules."""
-    _thread.device = selection.device(index=unsigned(index, "the device's index", 31))
+    _thread.device = gpuabstract.device(index=unsigned(index, "the device's index", 31))
 
 
 def default_device() -> Device:
-    return getattr(_thread, "device", None) or selection.device()
+    return getattr(_thread, "device", None) or gpuabstract.device()
 
 
 # Streams and events
@@ -52,7 +47,7 @@ def mgpuStreamDestroy(stream: int) -> None:
     try:
         closing.close()  # while it is still listed, since frees must see its work
     finally:
-        if closing._queue is None:  # not so after Ctrl-C
+        if internals.is_closed(closing):  # not so after Ctrl-C
             _streams.pop(stream)
 
 
@@ -87,15 +82,16 @@ def _stream(handle: int | None) -> Stream:
     device = default_device()
     with _lock:
         stream = _null_streams.get(device)
-        if stream is None or stream._queue is None:  # device.reset closes it
+        if stream is None or internals.is_closed(stream):  # device.reset closes it
             stream = _null_streams[device] = device.stream()
         return stream
 
 
-def _tracks(device: Device) -> list[lifetimes.Track]:
-    """Of every stream that may be using the device's memory. A kernel can find an address anywhere."""
+def _close_after_work(buffer: Buffer) -> None:
+    """A kernel can find an address anywhere, so every stream of the device may be using the buffer."""
     streams = (*_streams.open.copy().values(), *_null_streams.copy().values())
-    return [queue.track for stream in streams if stream.device is device and (queue := stream._queue)]
+    internals.keep_for(buffer, [stream for stream in streams if stream.device is buffer.device])
+    buffer.close()
 
 
 # Memory
@@ -107,8 +103,9 @@ def mgpuMemAlloc(size: int, stream: int | None = 0, host_shared: bool = False) -
     buffer = _stream(stream).empty(size, np.uint8, "managed" if host_shared else "device")
     if not size:
         return 0
-    addresses.allocated.add(buffer._ptr, buffer)
-    return buffer._ptr
+    address = internals.address_of(buffer)
+    addresses.allocated.add(address, buffer)
+    return address
 
 
 def mgpuMemFree(address: int | None, stream: int | None = 0) -> None:
@@ -116,11 +113,7 @@ def mgpuMemFree(address: int | None, stream: int | None = 0) -> None:
     if stream:
         _stream(stream)
     if address:
-        buffer = addresses.allocated.pop(unsigned(address, "the address"))
-        for track in _tracks(buffer.device):
-            lifetimes.held.append((track, buffer._resource))
-        buffer.close()
-        lifetimes.collect()
+        _close_after_work(addresses.allocated.pop(unsigned(address, "the address")))
 
 
 def mgpuMemcpy(dst: int, src: int, size: int, stream: int | None) -> None:
@@ -163,10 +156,7 @@ def mgpuMemHostRegister(address: int, size: int) -> None:
 
 def mgpuMemHostUnregister(address: int) -> None:
     """Wait for the work that is now on any stream, and end the registration."""
-    buffer = addresses.registered.pop(unsigned(address, "the address"))
-    for track in _tracks(buffer.device):
-        buffer._open().use(track)
-    buffer.close()
+    _close_after_work(addresses.registered.pop(unsigned(address, "the address")))
 
 
 def mgpuMemHostRegisterMemRef(rank: int, descriptor: int, item_bytes: int) -> None:

@@ -4,8 +4,7 @@ import itertools
 import operator
 from typing import Generic, TypeVar
 
-from gpuabstract.runtime import access
-from gpuabstract.runtime.closable import closed
+from gpuabstract.mgpu.internals import check_caller, closed
 
 T = TypeVar("T")
 
@@ -33,7 +32,7 @@ class Handles(Generic[T]):
         return self._check(handle, self.open.pop(self._number(handle), None))
 
     def _number(self, handle: int) -> int:
-        access.check()
+        check_caller()
         if not hasattr(handle, "__index__"):
             raise TypeError(f"the handle of the {self._kind} is an integer, not {type(handle).__name__}")
         return operator.index(handle)

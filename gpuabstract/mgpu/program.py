@@ -10,14 +10,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from gpuabstract import fork, shutdown
+from gpuabstract import Buffer, fork, shutdown
 from gpuabstract.errors import NotFoundError, NotSupportedError
-from gpuabstract.mgpu import functions, memrefs
+from gpuabstract.mgpu import functions, internals, memrefs
+from gpuabstract.mgpu.internals import Closable, closed
 from gpuabstract.mgpu.server import PARAMETERS, Server, Thing
 from gpuabstract.mgpu.shared_object import SharedObject
-from gpuabstract.runtime import waiting
-from gpuabstract.runtime.buffer import Buffer
-from gpuabstract.runtime.closable import Closable, closed
 
 _WRAPPER = "_mlir_ciface_"
 _loaded: "dict[_Code, weakref.ref[Program]]" = {}
@@ -59,15 +57,15 @@ class Program(Closable):
             names = ", ".join(sorted({symbol.removeprefix(_WRAPPER) for symbol in exports})) or "none"
             raise NotFoundError(f"{self._path} has no function {name!r}. It has: {names}")
         result_type = None if returns is None else _scalar_type(np.dtype(returns))
-        held = [value._open() for value in args if isinstance(value, Buffer)]
+        held = [(value, internals.hold(value)) for value in args if isinstance(value, Buffer)]
         converted = []
         for position, value in enumerate(args, 1):
             try:
                 converted += _convert(value, symbol.startswith(_WRAPPER))
             except (TypeError, ValueError, OverflowError) as error:
                 raise type(error)(f"{name}: argument {position}: {error}") from None
-        for resource in held:
-            waiting.for_tracks(tuple(resource.usage.earlier_work()))
+        for buffer, _ in held:
+            internals.wait_for_work(buffer)
         arrays = [value for value in args if isinstance(value, np.ndarray)]
 
         def ends(thing: Thing) -> bool:
@@ -156,7 +154,7 @@ def _convert(value: object, has_wrapper: bool) -> list[Any]:
 
 def _address(array: Buffer | np.ndarray[Any, Any]) -> int:
     if isinstance(array, Buffer):
-        return array._ptr
+        return internals.address_of(array)
     flags, dtype = array.flags, array.dtype
     if dtype.hasobject or not dtype.isnative:
         raise TypeError(f"a memref cannot hold {dtype}")
