@@ -20,6 +20,7 @@ from ctypes import c_void_p
 from typing import TYPE_CHECKING, NamedTuple
 
 from gpuabstract.errors import NotSupportedError
+from gpuabstract.plugin import layouts
 from gpuabstract.plugin.descriptions import (
     DeviceProperties,
     KernelAttributes,
@@ -174,8 +175,37 @@ class Backend(ABC):
             self.memset(pointer + offset, pattern[offset : offset + unit], 1, stream)
         filled = len(pattern)
         while filled < size:
-            self.memcpy(pointer + filled, pointer, min(filled, size - filled), stream)
+            self.copy_pinned(pointer + filled, pointer, min(filled, size - filled), stream)
             filled *= 2
+
+    def copy_pinned(self, dst: int, src: int, size: int, stream: int) -> None:
+        """Called in place of memcpy when neither side is device memory, and neither is pageable."""
+        self.memcpy(dst, src, size, stream)
+
+    # Strided memory that the device reaches. Pointers are to the item at index 0, strides are in bytes and
+    # of any sign, no length is 0, and the two sides share no byte.
+
+    def copy_strided(
+        self,
+        dst: int,
+        dst_strides: tuple[int, ...],
+        src: int,
+        src_strides: tuple[int, ...],
+        shape: tuple[int, ...],
+        itemsize: int,
+        stream: int,
+    ) -> None:
+        layout = layouts.simplify(dst_strides, src_strides, shape, itemsize)
+        for to, source in layouts.offsets(layout.axes, dst + layout.dst_offset, src + layout.src_offset):
+            self.copy_pinned(to, source, layout.run, stream)
+
+    def fill_strided(
+        self, pointer: int, strides: tuple[int, ...], shape: tuple[int, ...], pattern: bytes, stream: int
+    ) -> None:
+        """`pattern` is one item."""
+        layout = layouts.simplify(strides, strides, shape, len(pattern))
+        for start, _ in layouts.offsets(layout.axes, pointer + layout.dst_offset):
+            self.fill(start, pattern, layout.run // len(pattern), stream)
 
     # Modules and kernels. A backend with no `formats` leaves these out.
 
@@ -265,6 +295,13 @@ class Backend(ABC):
     def graph_launch(self, graph: int, stream: int) -> None:
         """May be called again, on any stream, while an earlier launch is still running."""
         raise self._missing("graphs")
+
+    def graph_update(self, graph: int, position: int, function: int, record: LaunchRecord) -> bool:
+        """Give the launch of `function` at step `position` what `record` holds now, apart from the stream.
+
+        Launches of the graph that are queued keep what they had. False if the graph must be made anew.
+        """
+        return False
 
     def graph_destroy(self, graph: int) -> None:
         raise self._missing("graphs")
