@@ -110,6 +110,10 @@ class Backend(ABC):
         """Feature "foreign_streams": whether another library's stream is one of this device."""
         return True
 
+    def stream_share(self, stream: int) -> int:
+        """The handle for `stream.handle`: from now on, others may queue work on it behind our back."""
+        return stream
+
     # Events
 
     @abstractmethod
@@ -130,6 +134,10 @@ class Backend(ABC):
         """Wait without a timeout, for work that is sure to end soon, and with the GIL free throughout."""
         while not self.event_synchronize(event, 0.02):
             pass
+
+    def event_share(self, event: int) -> int:
+        """The handle for `event.handle`: from now on, others may record it and wait for it."""
+        return event
 
     @abstractmethod
     def event_elapsed(self, start: int, end: int) -> float:
