@@ -12,12 +12,14 @@ from gpuabstract.plugin.descriptions import (
 from gpuabstract.plugin.dispatcher import Dispatcher, Failure, Function
 from gpuabstract.plugin.launch_record import LaunchRecord
 from gpuabstract.plugin.libraries import Library
+from gpuabstract.plugin.observer import ArrayArgument, Observer
 from gpuabstract.plugin.platform import Platform, hookimpl
 from gpuabstract.plugin.reclaimer import Backlog, Finalizer, Reclaimer
 from gpuabstract.settings import Setting
 
 __all__ = [
     "FEATURES",
+    "ArrayArgument",
     "Backend",
     "Backlog",
     "DeviceProperties",
@@ -31,6 +33,7 @@ __all__ = [
     "Library",
     "Memory",
     "MemoryInfo",
+    "Observer",
     "Platform",
     "PointerInfo",
     "ReadyCall",

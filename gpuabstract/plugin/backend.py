@@ -30,6 +30,7 @@ from gpuabstract.plugin.descriptions import (
 )
 from gpuabstract.plugin.dispatcher import Dispatcher
 from gpuabstract.plugin.launch_record import LaunchRecord
+from gpuabstract.plugin.observer import Observer
 from gpuabstract.plugin.reclaimer import Reclaimer
 
 if TYPE_CHECKING:
@@ -73,6 +74,7 @@ class Backend(ABC):
     inline_upload_bytes = 0  # the most that `upload` takes
     wants_staging = True  # whether copies are faster through pinned memory
     queues_pinned_copies = True  # False if memcpy waits for the stream when both ends are pinned
+    observer: Observer | None = None  # of a backend that is looking for bugs
 
     @functools.cached_property
     def reclaimer(self) -> Reclaimer:
