@@ -86,7 +86,7 @@ def _agree(declared: Parameter, known: Parameter) -> bool:
 
 
 def _more_exact(declared: Parameter, known: Parameter) -> Parameter:
-    if not declared.size:
+    if known.layout or not declared.size:
         kind = "struct" if known.type == "unknown" else known.type
-        return known._replace(type=kind, name=declared.name)
+        return known._replace(type=kind, name=declared.name or known.name)
     return declared._replace(name=declared.name or known.name)

@@ -51,7 +51,11 @@ class Image(NamedTuple):
 
     def to_bytes(self) -> bytes:
         kernels = [
-            {"name": name, "symbol": symbol, "parameters": [parameter._asdict() for parameter in signature]}
+            {
+                "name": name,
+                "symbol": symbol,
+                "parameters": [dict(zip(Parameter._fields[:5], p)) for p in signature],
+            }
             for name, symbol, signature in self.kernels
         ]
         fields = self._asdict() | {"kernels": kernels, "refused": [row._asdict() for row in self.refused]}
@@ -99,7 +103,7 @@ def _kernel(row: dict[str, Any]) -> KernelEntry:
 def _parameter(fields: dict[str, Any]) -> Parameter:
     parameter = Parameter(**fields)
     size = POINTER_SIZE if parameter.pointer else NUMBERS.get(parameter.type, parameter.size)
-    known = parameter.type in TYPES and tuple(map(type, parameter)) == (str, int, bool, bool, str)
+    known = parameter.type in TYPES and tuple(map(type, parameter[:5])) == (str, int, bool, bool, str)
     if not known or parameter.size != size or size <= 0:
         raise ValueError(f"impossible parameter {fields}")
     return parameter

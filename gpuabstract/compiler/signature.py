@@ -12,6 +12,8 @@ NUMBERS = {
     "bfloat16": 2,
 }
 TYPES = {*NUMBERS, "char", "struct", "void", "integer", "unknown"}
+BIT_FIELDS = "bit fields"  # the name of the opaque layout that stands for a run of them
+_UNNAMED = ("struct", "union", "opaque")
 
 
 class Field(NamedTuple):
@@ -23,19 +25,35 @@ class Field(NamedTuple):
 class Layout(NamedTuple):
     """A type as the compiler lays it out. `kind` is a key of NUMBERS, "char", "void", or:
 
-    - "struct" or "union", with `fields`; those of base classes and of nameless members are among them;
+    - "struct" or "union", with `fields`; those of base classes and of nameless members are among them,
+      so a struct's fields may overlap;
     - "array", of `size // item.size` items;
-    - "pointer", to `item`, which is "opaque" where a struct points to itself;
-    - "opaque": bytes that cannot be described, such as a struct with bit fields.
+    - "pointer", to `item`. Inside a struct that is itself pointed to, a struct `item` is "opaque";
+    - "opaque": bytes that are not described, such as a run of bit fields. An incomplete type has size 0.
     """
 
     kind: str
     size: int
     alignment: int
-    name: str = ""  # of a struct or union, as C++ spells it
+    name: str = ""  # of a struct, union or enum, as C++ spells it
     fields: tuple[Field, ...] = ()
     item: "Layout | None" = None
     const: bool = False  # whether a pointer's target is
+
+    @property
+    def spelling(self) -> str:
+        if self.item is None:
+            return self.name or (f"{self.kind} of {self.size} bytes" if self.kind in _UNNAMED else self.kind)
+        if self.kind == "pointer":
+            return _pointer_to(self.item.spelling, self.const)
+        item, bracket, inner = self.item.spelling.partition("[")
+        return f"{item}[{self.size // max(self.item.size, 1)}]{bracket}{inner}"
+
+
+def _pointer_to(target: str, const: bool) -> str:
+    if not const:
+        return f"{target}*"
+    return f"{target} const*" if target.endswith("*") else f"const {target}*"
 
 
 class Parameter(NamedTuple):
@@ -53,11 +71,14 @@ class Parameter(NamedTuple):
     pointer: bool = False
     const: bool = False  # whether a pointer's target is
     name: str = ""
+    layout: Layout | None = None  # of the value or the target, where that is known and is no plain number
 
     @property
     def spelling(self) -> str:
         if self.pointer:
-            return f"{'const ' if self.const else ''}{self.type}*"
+            return _pointer_to(self.layout.spelling if self.layout else self.type, self.const)
+        if self.layout:
+            return self.layout.spelling
         return self.type if self.type in NUMBERS else f"{self.type} of {self.size} bytes"
 
     def __str__(self) -> str:

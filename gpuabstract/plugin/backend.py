@@ -225,6 +225,13 @@ class Backend(ABC):
 
         return identify(binary)
 
+    def rank_architecture(self, architecture: str) -> int | None:
+        """How well an image's entry for that architecture suits the device, or None if it cannot run.
+
+        The highest rank is loaded. The name is any text, and no compiler may be needed to judge it.
+        """
+        return 0 if architecture == self.properties.architecture else None
+
     def module_load(self, binary: bytes) -> tuple[int, str]:
         """The module and the driver's log. The binary is in one of `formats`, but may be damaged."""
         raise self._missing("modules")

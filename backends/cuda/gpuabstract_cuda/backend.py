@@ -136,6 +136,9 @@ class CudaBackend(DriverBackend):
     def enable_peer_access(self, peer: DriverBackend) -> None:
         self.api.CtxEnablePeerAccess(peer.handle, 0)
 
+    def rank_architecture(self, architecture: str) -> int | None:
+        return binaries.rank(architecture, self.properties.architecture)
+
     def module_load(self, binary: bytes) -> tuple[int, str]:
         binary, kernels = binaries.prepare(binary)
         log = create_string_buffer(1 << 14)

@@ -16,6 +16,21 @@ _COMMENT_OR_STRING = re.compile(r'//[^\n]*|/\*.*?(?:\*/|\Z)|"[^"\n]*"?', re.DOTA
 _ENTRY = re.compile(r"\.entry\s+([\w$%]+)\s*(?:\(([^()]*)\))?")
 _TYPE = re.compile(r"\.([busf])(8|16|32|64|128)\b")
 _COUNT = re.compile(r"\[\s*(\d{1,9})\s*\]")
+_ARCHITECTURE = re.compile(r"(sm|compute)_([0-9]{2,3})([af]?)")
+
+
+def rank(architecture: str, device: str) -> int | None:
+    """Cubins go before PTX, and newer ones before older. None for what the device cannot run."""
+    found = _ARCHITECTURE.fullmatch(architecture)
+    if not found:
+        return None
+    is_cubin, version, variant = found[1] == "sm", int(found[2]), found[3]
+    own = int(device.removeprefix("sm_"))
+    # A cubin stays within its major version, as does code for a family (f). Variant a is for one version.
+    oldest = own if variant == "a" else own // 10 * 10 if is_cubin or variant == "f" else 0
+    if not oldest <= version <= own:
+        return None
+    return (1000 * is_cubin + version) * 3 + ("", "f", "a").index(variant)
 
 
 def prepare(binary: bytes) -> tuple[bytes, Kernels]:

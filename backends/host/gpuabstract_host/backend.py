@@ -22,7 +22,7 @@ from gpuabstract.plugin import (
     PointerInfo,
 )
 from gpuabstract.plugin.backend import ReadyCall
-from gpuabstract_host import abi, api, libc, properties
+from gpuabstract_host import abi, api, architectures, libc, properties
 from gpuabstract_host.api import entry
 from gpuabstract_host.engine import Engine, Launch
 from gpuabstract_host.events import Event, SharedEvent
@@ -202,6 +202,10 @@ class HostBackend(Backend):
         self._queues[stream].submit(functools.partial(libc.populate, pointer, size))
 
     # Modules and kernels. A function's handle is the address of its abi.Kernel.
+
+    def rank_architecture(self, architecture: str) -> int | None:
+        levels = architectures.runnable()
+        return levels.index(architecture) if architecture in levels else None
 
     def module_load(self, binary: bytes) -> tuple[int, str]:
         return self._module_load(binary), ""

@@ -234,6 +234,9 @@ class LevelZeroBackend(Backend):
 
     # Modules and kernels
 
+    def rank_architecture(self, architecture: str) -> int | None:
+        return 0  # SPIR-V serves every device
+
     def module_load(self, binary: bytes) -> tuple[int, str]:
         module = Module(self._hardware, binary)
         self._modules[module.handle] = module
