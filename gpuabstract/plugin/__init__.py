@@ -10,6 +10,7 @@ from gpuabstract.plugin.descriptions import (
     PointerInfo,
 )
 from gpuabstract.plugin.dispatcher import Dispatcher, Failure, Function
+from gpuabstract.plugin.kernel_backend import KernelBackend
 from gpuabstract.plugin.launch_record import LaunchRecord
 from gpuabstract.plugin.libraries import Library
 from gpuabstract.plugin.observer import ArrayArgument, Observer
@@ -29,6 +30,7 @@ __all__ = [
     "Function",
     "GraphStep",
     "KernelAttributes",
+    "KernelBackend",
     "LaunchRecord",
     "Library",
     "Memory",

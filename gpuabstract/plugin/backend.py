@@ -72,6 +72,7 @@ class Backend(ABC):
     dlpack_types: dict[Memory, int]  # the DLDeviceType of each kind of memory, from dlpack.h
     max_threads_per_axis = 1 << 63  # the limit on grid times block
     inline_upload_bytes = 0  # the most that `upload` takes
+    memset_patterns: Collection[int] = (1, 2, 4)  # the lengths that `memset` takes, 1 among them
     wants_staging = True  # whether copies are faster through pinned memory
     queues_pinned_copies = True  # False if memcpy waits for the stream when both ends are pinned
     observer: Observer | None = None  # of a backend that is looking for bugs
@@ -167,7 +168,7 @@ class Backend(ABC):
 
     @abstractmethod
     def memset(self, pointer: int, pattern: bytes, count: int, stream: int) -> None:
-        """Write `count` times a pattern of 1, 2 or 4 bytes, to which `pointer` is aligned."""
+        """Write `count` times a pattern of a length in `memset_patterns`, to which `pointer` is aligned."""
 
     @abstractmethod
     def pointer_info(self, pointer: int) -> PointerInfo:
@@ -175,12 +176,12 @@ class Backend(ABC):
 
     def fill(self, pointer: int, pattern: bytes, count: int, stream: int) -> None:
         """Write `count` times a pattern of any size."""
-        size = len(pattern) * count
-        unit = next(n for n in (4, 2, 1) if pointer % n == 0 and len(pattern) % n == 0)
-        if pattern == pattern[:unit] * (len(pattern) // unit):
-            self.memset(pointer, pattern[:unit], size // unit, stream)
+        size, period = len(pattern) * count, layouts.period(pattern)
+        if period in self.memset_patterns and not pointer % period:
+            self.memset(pointer, pattern[:period], size // period, stream)
             return
         # Write the first item piece by piece, then keep doubling what is there.
+        unit = max(n for n in self.memset_patterns if not (pointer | len(pattern)) % n)
         for offset in range(0, len(pattern), unit):
             self.memset(pointer + offset, pattern[offset : offset + unit], 1, stream)
         filled = len(pattern)
@@ -205,17 +206,31 @@ class Backend(ABC):
         itemsize: int,
         stream: int,
     ) -> None:
-        layout = layouts.simplify(dst_strides, src_strides, shape, itemsize)
-        for to, source in layouts.offsets(layout.axes, dst + layout.dst_offset, src + layout.src_offset):
-            self.copy_pinned(to, source, layout.run, stream)
+        dst_offset, src_offset, run, axes = layouts.simplify(dst_strides, src_strides, shape, itemsize)
+        rows, *others = sorted(axes, reverse=True) or [layouts.Axis(1, run, run)]
+        for to, source in layouts.offsets(others, dst + dst_offset, src + src_offset):
+            self.copy_rows(to, rows.dst, source, rows.src, run, rows.length, stream)
+
+    def copy_rows(
+        self, dst: int, dst_pitch: int, src: int, src_pitch: int, width: int, height: int, stream: int
+    ) -> None:
+        """What the default strided copy and fill are made of. Only `src_pitch` can be under `width`."""
+        for row in range(height):
+            self.copy_pinned(dst + row * dst_pitch, src + row * src_pitch, width, stream)
 
     def fill_strided(
         self, pointer: int, strides: tuple[int, ...], shape: tuple[int, ...], pattern: bytes, stream: int
     ) -> None:
         """`pattern` is one item."""
-        layout = layouts.simplify(strides, strides, shape, len(pattern))
-        for start, _ in layouts.offsets(layout.axes, pointer + layout.dst_offset):
-            self.fill(start, pattern, layout.run // len(pattern), stream)
+        offset, _, run, axes = layouts.simplify(strides, strides, shape, len(pattern))
+        start, steps = pointer + offset, tuple(axis.dst for axis in axes)
+        self.fill(start, pattern, run // len(pattern), stream)
+        filled = [1] * len(axes)
+        for index, (length, step, _) in enumerate(axes):  # keep doubling what is there
+            while (done := filled[index]) < length:
+                filled[index] = min(done, length - done)
+                self.copy_strided(start + done * step, steps, start, steps, tuple(filled), run, stream)
+                filled[index] += done
 
     # Modules and kernels. A backend with no `formats` leaves these out.
 

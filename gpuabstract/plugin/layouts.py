@@ -48,3 +48,8 @@ def offsets(axes: Sequence[Axis], dst: int = 0, src: int = 0) -> Iterator[tuple[
             dst + sum(i * axis.dst for i, axis in zip(index, axes, strict=True)),
             src + sum(i * axis.src for i, axis in zip(index, axes, strict=True)),
         )
+
+
+def period(pattern: bytes) -> int:
+    """The length of the shortest piece of which the pattern is repeats."""
+    return (pattern + pattern).find(pattern, 1)

@@ -26,6 +26,8 @@ ENUMS = {
 STRUCTS = {
     "CUlaunchAttribute": bindings.LaunchAttribute,
     "CUlaunchConfig": bindings.LaunchConfig,
+    "CUDA_KERNEL_NODE_PARAMS": bindings.KernelNodeParams,
+    "CUDA_MEMCPY2D": bindings.Memcpy2D,
     "CUuuid": bindings.Uuid,
     "CUipcMemHandle": IpcHandle,
     "CUipcEventHandle": IpcHandle,

@@ -61,6 +61,7 @@ def test_structs(major):
     lines = [
         *abi.struct("hipDeviceProp_tR0600", bindings.DeviceProp, gaps),
         *abi.struct("hipPointerAttribute_t", bindings.PointerAttributes),
+        *abi.struct("hipKernelNodeParams", bindings.KernelNodeParams),
         *abi.struct("hipIpcMemHandle_t", IpcHandle),
         *abi.struct("hipIpcEventHandle_t", IpcHandle),
     ]

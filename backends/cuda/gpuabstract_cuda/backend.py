@@ -15,7 +15,7 @@ from ctypes import (
     pointer,
 )
 
-from gpuabstract.compiler import Parameter, formats
+from gpuabstract.compiler import Compiler, Parameter, formats
 from gpuabstract.errors import DeviceError, InvalidImageError, NotFoundError
 from gpuabstract.plugin import LaunchRecord, PointerInfo
 from gpuabstract.plugin.backend import ReadyCall, Uploader
@@ -28,18 +28,22 @@ from gpuabstract_cuda.bindings import (
     FuncAttribute,
     FuncCachePrefer,
     Jit,
+    KernelNodeParams,
     LaunchAttribute,
     LaunchAttributeId,
     LaunchConfig,
     LaunchExtra,
     LaunchParam,
+    Memcpy2D,
     MemoryType,
     PointerAttribute,
 )
+from gpuabstract_cuda.compiler import Nvrtc
 
 _COOPERATIVE = LaunchAttribute(LaunchAttributeId.COOPERATIVE, (1,))
 _word = c_void_p.from_param
 _MEMORY_TYPE = (c_int * 1)(PointerAttribute.MEMORY_TYPE)
+_LONGEST_PITCH = (1 << 31) - 1
 _WRONG_CONTEXT = (Error.INVALID_CONTEXT, Error.INVALID_HANDLE, Error.CONTEXT_IS_DESTROYED)
 
 
@@ -84,6 +88,24 @@ class CudaBackend(DriverBackend):
 
     def memcpy(self, dst: int, src: int, size: int, stream: int) -> None:
         self._memcpy(dst, src, size, stream)
+
+    def compiler(self) -> Compiler:
+        return Nvrtc(driver.version()[0])
+
+    def copy_pinned(self, dst: int, src: int, size: int, stream: int) -> None:
+        if not self.copy_by_kernel(dst, src, size, stream):
+            self._memcpy(dst, src, size, stream)
+
+    def copy_rows(
+        self, dst: int, dst_pitch: int, src: int, src_pitch: int, width: int, height: int, stream: int
+    ) -> None:
+        if not all(width <= pitch <= _LONGEST_PITCH for pitch in (dst_pitch, src_pitch)):
+            super().copy_rows(dst, dst_pitch, src, src_pitch, width, height, stream)
+            return
+        rows = Memcpy2D(WidthInBytes=width, Height=height)
+        rows.dstMemoryType, rows.dstDevice, rows.dstPitch = MemoryType.UNIFIED, dst, dst_pitch
+        rows.srcMemoryType, rows.srcDevice, rows.srcPitch = MemoryType.UNIFIED, src, src_pitch
+        self.api.Memcpy2DAsync(rows, stream)
 
     def upload(self, dst: int, data: bytes, stream: int) -> None:
         if stream <= LAST_DEFAULT_STREAM:
@@ -221,7 +243,12 @@ class CudaBackend(DriverBackend):
             for position, expected in enumerate(zip(record.offsets, record.sizes, strict=True))
         )
 
+    def kernel_node(self, function: int, record: LaunchRecord) -> KernelNodeParams:
+        grid, block, shared, _ = record.config()
+        return KernelNodeParams(function, *grid, *block, shared, record.pointers)
+
     def gate_create(self, stream: int) -> int:
+        self.load_transfers()  # loading waits for the device, and so would wait for this gate
         gate = super().gate_create(stream)
         with suppress(DeviceError):  # under WSL the driver holds work back until it is asked about
             self.stream_synchronize(stream, 0)

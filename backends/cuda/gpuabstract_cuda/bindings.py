@@ -88,6 +88,7 @@ class PointerAttribute(IntEnum):
 class MemoryType(IntEnum):
     HOST = 1
     DEVICE = 2
+    UNIFIED = 4
 
 
 class Jit(IntEnum):
@@ -130,6 +131,26 @@ class LaunchExtra(Structure):
     )
 
 
+class KernelNodeParams(Structure):
+    _fields_ = (
+        ("func", c_void_p),
+        *((f"{what}Dim{axis}", c_uint) for what in ("grid", "block") for axis in "XYZ"),
+        ("sharedMemBytes", c_uint),
+        ("kernelParams", OUT),
+        *((name, c_void_p) for name in ("extra", "kern", "ctx")),
+    )
+
+
+def _end_of_copy(side: str) -> tuple[tuple[str, type], ...]:
+    fields = {"XInBytes": c_size_t, "Y": c_size_t, "MemoryType": c_int, "Host": c_void_p}
+    fields |= {"Device": c_void_p, "Array": c_void_p, "Pitch": c_size_t}
+    return tuple((side + name, kind) for name, kind in fields.items())
+
+
+class Memcpy2D(Structure):
+    _fields_ = (*_end_of_copy("src"), *_end_of_copy("dst"), ("WidthInBytes", c_size_t), ("Height", c_size_t))
+
+
 class Uuid(Structure):
     _fields_ = (("bytes", c_ubyte * 16),)
 
@@ -137,6 +158,7 @@ class Uuid(Structure):
 _SECOND_VERSIONS = (
     "StreamDestroy",
     "StreamBeginCapture",
+    "StreamGetCaptureInfo",
     "EventDestroy",
     "MemGetInfo",
     "MemAlloc",
@@ -165,6 +187,7 @@ FUNCTIONS = bind({}, {name: f"cu{name}_v2" for name in _SECOND_VERSIONS}) | {
     "StreamWriteValue32": Function((HANDLE, ADDRESS, c_uint, c_uint), "cuStreamWriteValue32_v2"),
     "StreamWaitValue32": Function((HANDLE, ADDRESS, c_uint, c_uint), "cuStreamWaitValue32_v2"),
     "MemcpyAsync": Function((ADDRESS, ADDRESS, c_size_t, HANDLE)),
+    "Memcpy2DAsync": Function((POINTER(Memcpy2D), HANDLE), "cuMemcpy2DAsync_v2"),
     "PointerGetAttributes": Function((c_uint, POINTER(c_int), OUT, ADDRESS)),
     "ModuleLoadDataEx": Function((OUT, c_void_p, c_uint, POINTER(c_int), OUT)),
     "ModuleGetFunctionCount": Function((POINTER(c_uint), HANDLE), optional=True),
@@ -173,5 +196,8 @@ FUNCTIONS = bind({}, {name: f"cu{name}_v2" for name in _SECOND_VERSIONS}) | {
     "FuncGetParamInfo": Function((HANDLE, c_size_t, POINTER(c_size_t), POINTER(c_size_t)), optional=True),
     "FuncSetAttribute": Function((HANDLE, c_int, c_int)),
     "FuncSetCacheConfig": Function((HANDLE, c_int)),
+    "GraphExecKernelNodeSetParams": Function(
+        (HANDLE, HANDLE, POINTER(KernelNodeParams)), "cuGraphExecKernelNodeSetParams_v2"
+    ),
     "LaunchKernelEx": Function((POINTER(LaunchConfig), HANDLE, OUT, OUT)),
 }

@@ -5,23 +5,31 @@ import functools
 from collections.abc import Sequence
 from ctypes import byref, c_int, c_uint, c_void_p
 
-from gpuabstract.compiler import Parameter, formats
+from gpuabstract.compiler import Compiler, Parameter, formats
 from gpuabstract.errors import InvalidImageError, NotSupportedError
 from gpuabstract.plugin import GraphStep, KernelAttributes, LaunchRecord, Memory, PointerInfo
 from gpuabstract.plugin.backend import ReadyCall
 from gpuabstract.plugin.driver_api import Calls, DriverBackend, out
 from gpuabstract.plugin.launch_record import CONFIG
 from gpuabstract_hip import bundles, code_objects, driver, properties
-from gpuabstract_hip.bindings import MEMCPY_DEFAULT, RENAMED, Error, MemoryType, PointerAttributes
+from gpuabstract_hip.bindings import (
+    MEMCPY_DEFAULT,
+    RENAMED,
+    Error,
+    KernelNodeParams,
+    MemoryType,
+    PointerAttributes,
+)
 from gpuabstract_hip.code_objects import CodeObject
+from gpuabstract_hip.compiler import Hiprtc
 from gpuabstract_hip.events import EventBackend
-from gpuabstract_hip.host_transfers import HostTransfers
 
 _MEMORY: dict[int, Memory] = {
     MemoryType.Host: "pinned",
     MemoryType.Device: "device",
     MemoryType.Managed: "managed",
 }
+_MOST_UPDATES = 4096  # HIP keeps the arguments of every update for as long as the graph
 _WRONG_DEVICE = (Error.InvalidDevice, Error.InvalidHandle)  # ROCm 7 launches only on the current device
 
 
@@ -42,23 +50,31 @@ class HipBackend(EventBackend):
         super().__init__(index, Calls(self.api, RENAMED, self._current, _WRONG_DEVICE))
         self._memcpy = self.calls.on_stream("MemcpyAsync")
         self._launch_graph = self.api.GraphLaunch  # with the device current, as in graph_create
-        self._host_transfers = HostTransfers(self)
+        self._updates: dict[int, int] = {}  # by graph
         self._modules: dict[int, CodeObject] = {}  # HIP goes on reading the bytes that it was given
         self._wavefronts: dict[int, int] = {}  # by function
 
     def close(self) -> None:
-        self._host_transfers.close()
+        self.unload_transfers()
         super().close()
+
+    def compiler(self) -> Compiler:
+        return Hiprtc()
 
     def memcpy(self, dst: int, src: int, size: int, stream: int) -> None:
         target = self._on_device(dst, "pinned", "managed")
         source = target and self._on_device(src, "pinned", "managed")
-        if not (source and self._host_transfers.copy(target, source, size, stream)):
+        if not (source and self.copy_by_kernel(target, source, size, stream)):
+            self._memcpy(dst, src, size, MEMCPY_DEFAULT, stream)
+
+    def copy_pinned(self, dst: int, src: int, size: int, stream: int) -> None:
+        if not self.copy_by_kernel(dst, src, size, stream):
             self._memcpy(dst, src, size, MEMCPY_DEFAULT, stream)
 
     def memset(self, pointer: int, pattern: bytes, count: int, stream: int) -> None:
+        # ROCm 6 would wait for the stream, and fill pinned memory on this thread.
         target = self._on_device(pointer, "pinned")
-        if not (target and self._host_transfers.fill(target, pattern, count, stream)):
+        if not (target and self.fill_by_kernel(target, (len(pattern),), (count,), pattern, stream)):
             super().memset(pointer, pattern, count, stream)
 
     def pointer_info(self, pointer: int) -> PointerInfo:
@@ -148,4 +164,20 @@ class HipBackend(EventBackend):
 
     def graph_create(self, steps: Sequence[GraphStep]) -> int:
         with self._current():  # unlike other work on a stream, a graph's nodes are for the current device
-            return super().graph_create(steps)
+            graph = super().graph_create(steps)
+        self._updates[graph] = 0
+        return graph
+
+    def kernel_node(self, function: int, record: LaunchRecord) -> KernelNodeParams:
+        grid, block, shared, _ = record.config()
+        return KernelNodeParams(block, None, function, grid, record.pointers, shared)
+
+    def graph_update(self, graph: int, position: int, function: int, record: LaunchRecord) -> bool:
+        self._updates[graph] += 1
+        return self._updates[graph] <= _MOST_UPDATES and super().graph_update(
+            graph, position, function, record
+        )
+
+    def graph_destroy(self, graph: int) -> None:
+        del self._updates[graph]
+        super().graph_destroy(graph)

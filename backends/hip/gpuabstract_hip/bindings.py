@@ -48,6 +48,17 @@ class PointerAttributes(Structure):
     )
 
 
+class KernelNodeParams(Structure):
+    _fields_ = (
+        ("blockDim", c_uint * 3),
+        ("extra", c_void_p),
+        ("func", c_void_p),
+        ("gridDim", c_uint * 3),
+        ("kernelParams", OUT),
+        ("sharedMemBytes", c_uint),
+    )
+
+
 class DeviceProp(Structure):
     """The layout of ROCm 6.0, which later releases keep. `_1`, `_2`... stand for fields that are not read."""
 
@@ -103,7 +114,7 @@ RENAMED = {
 # The function, grid, block, shared bytes, stream and arguments.
 _LAUNCH = (HANDLE, *[c_uint] * 7, HANDLE, OUT)
 
-FUNCTIONS = bind(RENAMED, {}) | {
+FUNCTIONS = bind(RENAMED, {"StreamGetCaptureInfo": "hipStreamGetCaptureInfo_v2"}) | {
     "GetLastError": Function(()),
     "GetDevice": Function((POINTER(c_int),)),
     "SetDevice": Function((c_int,)),
@@ -120,6 +131,7 @@ FUNCTIONS = bind(RENAMED, {}) | {
     "StreamWaitValue64": Function((HANDLE, ADDRESS, c_uint64, c_uint, c_uint64)),
     "MemcpyAsync": Function((ADDRESS, ADDRESS, c_size_t, c_int, HANDLE)),
     "PointerGetAttributes": Function((POINTER(PointerAttributes), ADDRESS)),
+    "GraphExecKernelNodeSetParams": Function((HANDLE, HANDLE, POINTER(KernelNodeParams))),
     "ModuleLoadData": Function((OUT, c_void_p)),
     "ModuleLaunchKernel": Function((*_LAUNCH, OUT)),
     "ModuleLaunchCooperativeKernel": Function(_LAUNCH),

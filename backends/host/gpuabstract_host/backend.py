@@ -22,13 +22,13 @@ from gpuabstract.plugin import (
     PointerInfo,
 )
 from gpuabstract.plugin.backend import ReadyCall
-from gpuabstract_host import abi, api, architectures, libc, properties
+from gpuabstract_host import abi, api, architectures, libc, properties, strided
 from gpuabstract_host.api import entry
 from gpuabstract_host.engine import Engine, Launch
 from gpuabstract_host.events import Event, SharedEvent
 from gpuabstract_host.memory import Heap
 from gpuabstract_host.modules import Module
-from gpuabstract_host.streams import Barrier, Mark, Operation, Recording, Stream
+from gpuabstract_host.streams import Barrier, Mark, Recording, Stream
 
 T = TypeVar("T")
 
@@ -74,7 +74,7 @@ class HostBackend(Backend):
         self._queues = Table[Stream | Recording]()  # the streams, and the graphs that are being made
         self._events = Table[Event]()
         self._gates = Table[tuple[Mark, threading.Event]]()
-        self._graphs = Table[list[Operation]]()
+        self._graphs = Table[Recording]()
         self._modules = Table[Module]()
 
     def synchronize(self) -> None:
@@ -184,6 +184,26 @@ class HostBackend(Backend):
     def fill(self, pointer: int, pattern: bytes, count: int, stream: int) -> None:
         self._queues[stream].submit(functools.partial(libc.fill, pointer, pattern, count))
 
+    @entry("MemcpyStrided")
+    def copy_strided(
+        self,
+        dst: int,
+        dst_strides: tuple[int, ...],
+        src: int,
+        src_strides: tuple[int, ...],
+        shape: tuple[int, ...],
+        itemsize: int,
+        stream: int,
+    ) -> None:
+        copy = functools.partial(strided.copy, dst, dst_strides, src, src_strides, shape, itemsize)
+        self._queues[stream].submit(copy)
+
+    @entry("MemFillStrided")
+    def fill_strided(
+        self, pointer: int, strides: tuple[int, ...], shape: tuple[int, ...], pattern: bytes, stream: int
+    ) -> None:
+        self._queues[stream].submit(functools.partial(strided.fill, pointer, strides, shape, pattern))
+
     def pointer_info(self, pointer: int) -> PointerInfo:
         memory = self._heap.kind_of(pointer)
         if memory is None and any(module.holds(pointer) for module in self._modules.copy().values()):
@@ -281,14 +301,23 @@ class HostBackend(Backend):
         stream = self._queues.add(recording)
         try:
             for step in steps:
+                recording.start_step()
                 step.run(stream)
         finally:
             del self._queues[stream]
-        return self._graphs.add(recording.finish())
+        return self._graphs.add(recording)
 
     @entry("GraphLaunch")
     def graph_launch(self, graph: int, stream: int) -> None:
-        self._queues[stream].submit(self._graphs[graph])
+        self._queues[stream].submit(self._graphs[graph].operations())
+
+    def graph_update(self, graph: int, position: int, function: int, record: LaunchRecord) -> bool:
+        self._graph_update(graph, position, Launch(function, record))
+        return True
+
+    @entry("GraphUpdate")
+    def _graph_update(self, graph: int, position: int, launch: Launch) -> None:
+        self._graphs[graph].replace_step(position, launch.head + launch.body)
 
     @entry("GraphDestroy")
     def graph_destroy(self, graph: int) -> None:

@@ -36,19 +36,33 @@ _BREAK: list[Operation] = []  # ends a batch, and does not count as an operation
 
 
 class Recording:
-    """Stands in for a stream while a graph is made."""
+    """A graph. It stands in for a stream while it is made."""
 
     def __init__(self) -> None:
         self._operations: list[Operation] = []
+        self._starts: list[int] = []  # of each step, among those
+        self._joined: list[Operation] = []  # never changed, since queued launches hold it
+        self._lock = threading.RLock()
         self.submit = self._operations.append
 
-    def finish(self) -> list[Operation]:
-        """The operations, with launches in a row joined."""
-        joined: list[Operation] = []
-        for kind, group in itertools.groupby(self._operations, type):
-            run: list[Any] = list(group)
-            joined += [b"".join(run)] if kind is bytes else run
-        return joined
+    def start_step(self) -> None:
+        self._starts.append(len(self._operations))
+
+    def replace_step(self, position: int, launch: bytes) -> None:
+        with self._lock:
+            self._joined = []
+            self._operations[self._starts[position]] = launch
+
+    def operations(self) -> list[Operation]:
+        """With launches in a row joined."""
+        with self._lock:
+            if not self._joined:
+                joined: list[Operation] = []
+                for kind, group in itertools.groupby(self._operations, type):
+                    run: list[Any] = list(group)
+                    joined += [b"".join(run)] if kind is bytes else run
+                self._joined = joined
+            return self._joined
 
 
 class Stream:

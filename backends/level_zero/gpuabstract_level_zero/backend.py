@@ -5,18 +5,20 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import Any, TypeVar, cast
 
-from gpuabstract.compiler import Parameter, formats
+from gpuabstract.compiler import Compiler, Parameter, formats
 from gpuabstract.errors import DeviceError, NotSupportedError
 from gpuabstract.plugin import (
     Backend,
     GraphStep,
     KernelAttributes,
+    KernelBackend,
     LaunchRecord,
     Memory,
     MemoryInfo,
     PointerInfo,
 )
 from gpuabstract.plugin.backend import ReadyCall
+from gpuabstract_level_zero.compiler import ClangCompiler
 from gpuabstract_level_zero.context import Context
 from gpuabstract_level_zero.driver import api
 from gpuabstract_level_zero.events import Event, SharedEvent, TimingEvent
@@ -32,7 +34,6 @@ from gpuabstract_level_zero.signals import HOST, Signal
 T = TypeVar("T")
 
 _DLPACK_ONEAPI = 14
-_LONGEST_PATTERN = 16
 
 _numbers = itertools.count(1)
 _events: dict[int, Event] = {}  # of all devices, since streams wait for one another's
@@ -53,10 +54,11 @@ def _destroy(table: dict[int, Any], handle: int) -> None:
         raise
 
 
-class LevelZeroBackend(Backend):
+class LevelZeroBackend(KernelBackend):
     formats = (formats.SPIRV, formats.ZEBIN)
 
     def __init__(self, contexts: Sequence[Context], index: int) -> None:
+        super().__init__()
         self._contexts = contexts
         self._context, device = [(owner, one) for owner in contexts for one in owner.driver.devices][index]
         self.api = api()
@@ -75,12 +77,17 @@ class LevelZeroBackend(Backend):
             self.handle = self._context.handle
             self._hardware = Hardware(self._context, device)
             self.properties, self.features = self._hardware.properties, self._hardware.features
+            self.memset_patterns = [n for n in (1, 2, 4, 8, 16) if n <= self._hardware.max_fill_pattern]
             self._memory = Allocator(self._hardware)
             self._kernel_memory = KernelMemory(self._memory)
             cleanup.callback(self._kernel_memory.close)
             self._cleanup = cleanup.pop_all()
 
+    def compiler(self) -> Compiler:
+        return ClangCompiler()
+
     def close(self) -> None:
+        self.unload_transfers()
         if self._allocations or self._modules or self._graphs or self._lists:
             return  # an array may still show some memory, so the context must last as long as the process
         self._cleanup.close()
@@ -189,22 +196,8 @@ class LevelZeroBackend(Backend):
         self._lists[stream].append(self.api.CommandListAppendMemoryCopy, dst, src, size)
 
     def memset(self, pointer: int, pattern: bytes, count: int, stream: int) -> None:
-        self.fill(pointer, pattern, count, stream)
-
-    def fill(self, pointer: int, pattern: bytes, count: int, stream: int) -> None:
-        """The driver's patterns are a power of two long, aligned, and on some engines a single byte."""
-        append, fill = self._lists[stream].append, self.api.CommandListAppendMemoryFill
-        size, both = len(pattern) * count, pointer | len(pattern)
-        unit = min(both & -both, self._hardware.max_fill_pattern, _LONGEST_PATTERN)
-        if pattern == pattern[:unit] * (len(pattern) // unit):
-            append(fill, pointer, pattern, unit, size)
-            return
-        for offset in range(0, len(pattern), unit):
-            append(fill, pointer + offset, pattern[offset : offset + unit], unit, unit)
-        filled = len(pattern)
-        while filled < size:
-            self.memcpy(pointer + filled, pointer, min(filled, size - filled), stream)
-            filled *= 2
+        fill = self.api.CommandListAppendMemoryFill
+        self._lists[stream].append(fill, pointer, pattern, len(pattern), len(pattern) * count)
 
     def mem_prefetch(self, pointer: int, size: int, to_host: bool, stream: int) -> None:
         if not to_host:  # Level Zero has no such hint: the host's first access brings the memory back

@@ -3,24 +3,27 @@
 import threading
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
-from ctypes import byref, c_float, c_int, c_size_t, c_void_p
+from ctypes import Structure, byref, c_float, c_int, c_size_t, c_void_p
 
 from gpuabstract.errors import DeviceError
 from gpuabstract.plugin.backend import Backend, GraphStep, ReadyCall
 from gpuabstract.plugin.descriptions import KernelAttributes, Memory, MemoryInfo
 from gpuabstract.plugin.driver_api.bindings import Constant, IpcHandle
 from gpuabstract.plugin.driver_api.calls import LAST_DEFAULT_STREAM, Calls, out
-from gpuabstract.plugin.driver_api.capture import capture_graph
+from gpuabstract.plugin.driver_api.capture import CapturedGraph, capture_graph
 from gpuabstract.plugin.driver_api.gates import Gates
+from gpuabstract.plugin.kernel_backend import KernelBackend
+from gpuabstract.plugin.launch_record import LaunchRecord
 
 
-class DriverBackend(Backend):
+class DriverBackend(KernelBackend):
     """A subclass sets `api` and the descriptions, and adds copies, module loading and launches."""
 
     max_threads_per_compute_unit: int
     wait_value_mask: tuple[int, ...] = ()  # the last argument of StreamWaitValue32, where it has a mask
 
     def __init__(self, index: int, calls: Calls) -> None:
+        super().__init__()
         self.index = index
         self.calls = calls
         # Waiting for the whole device is an error while one of its streams captures.
@@ -31,6 +34,7 @@ class DriverBackend(Backend):
         self._record = calls.on_stream("EventRecord")
         self._wait = calls.on_stream("StreamWaitEvent", 0)
         self._gates = Gates(self, calls, self.wait_value_mask)
+        self._graphs: dict[int, CapturedGraph] = {}
         self._launch_graph = calls.on_stream("GraphLaunch")
         self._launching_graph = threading.RLock()  # neither driver lets threads share a graph
         self._memsets = {size: calls.on_stream(f"MemsetD{8 * size}Async") for size in (1, 2, 4)}
@@ -160,14 +164,30 @@ class DriverBackend(Backend):
 
     def graph_create(self, steps: Sequence[GraphStep]) -> int:
         with self._capturing:
-            return capture_graph(self, self.calls, steps)
+            graph = capture_graph(self, self.calls, steps)
+        self._graphs[graph.executable] = graph
+        return graph.executable
 
     def graph_launch(self, graph: int, stream: int) -> None:
         with self._launching_graph:
             self._launch_graph(graph, stream)
 
+    def graph_update(self, graph: int, position: int, function: int, record: LaunchRecord) -> bool:
+        node, description = self._graphs[graph].nodes[position], self.kernel_node(function, record)
+        with self._launching_graph:
+            self.calls.GraphExecKernelNodeSetParams(graph, node, byref(description))
+        return True
+
+    @abstractmethod
+    def kernel_node(self, function: int, record: LaunchRecord) -> Structure:
+        """The launch, as the driver's graphs describe one."""
+
     def graph_destroy(self, graph: int) -> None:
-        self.calls.GraphExecDestroy(graph)
+        template = self._graphs.pop(graph).template  # first, since the handle may be given out again at once
+        try:
+            self.calls.GraphExecDestroy(graph)
+        finally:
+            self.calls.GraphDestroy(template)
 
     def peer_can_access(self, peer: Backend) -> bool:
         assert isinstance(peer, DriverBackend)

@@ -6,7 +6,8 @@ never in a state that a stray call could invalidate.
 
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
-from ctypes import byref, c_void_p
+from ctypes import POINTER, byref, c_int, c_size_t, c_void_p
+from typing import NamedTuple
 
 from gpuabstract.errors import DeviceError
 from gpuabstract.plugin.backend import Backend, GraphStep
@@ -14,7 +15,13 @@ from gpuabstract.plugin.driver_api.bindings import Constant
 from gpuabstract.plugin.driver_api.calls import Calls, out
 
 
-def capture_graph(backend: Backend, calls: Calls, steps: Sequence[GraphStep]) -> int:
+class CapturedGraph(NamedTuple):
+    executable: int
+    template: int  # what it was made from, which owns the nodes by which an update names a launch
+    nodes: list[int]  # the last of each step
+
+
+def capture_graph(backend: Backend, calls: Calls, steps: Sequence[GraphStep]) -> CapturedGraph:
     with ExitStack() as cleanup:
 
         def temporary(handle: int, destroy: Callable[[int], None]) -> int:
@@ -33,8 +40,9 @@ def capture_graph(backend: Backend, calls: Calls, steps: Sequence[GraphStep]) ->
         origin, *others = [temporary(backend.stream_create(0), backend.stream_destroy) for _ in range(count)]
         lanes = others if has_hub else [origin, *others]
         awaited = {position for step in steps for position in step.after}
-        graph = c_void_p()
+        graph, nodes = c_void_p(), []
         cleanup.callback(lambda: _release(calls.GraphDestroy, graph.value) if graph.value else None)
+        describe = calls.on_stream("StreamGetCaptureInfo", 0)
 
         calls.StreamBeginCapture(origin, Constant.STREAM_CAPTURE_MODE_RELAXED)
         try:
@@ -47,6 +55,7 @@ def capture_graph(backend: Backend, calls: Calls, steps: Sequence[GraphStep]) ->
                 if has_hub and step.after:
                     backend.stream_wait_event(lanes[step.lane], mark(origin))
                 step.run(lanes[step.lane])
+                nodes.append(_latest_node(describe, lanes[step.lane]))
                 if position in awaited:
                     ends[position] = mark(lanes[step.lane])
             for lane in others:
@@ -56,7 +65,15 @@ def capture_graph(backend: Backend, calls: Calls, steps: Sequence[GraphStep]) ->
             with suppress(DeviceError):
                 calls.StreamEndCapture(origin, byref(graph))
             raise
-        return int(out(c_void_p, calls.GraphInstantiateWithFlags, graph, 0))
+        executable = out(c_void_p, calls.GraphInstantiateWithFlags, graph, 0)
+        template, graph.value = graph.value or 0, None
+        return CapturedGraph(executable, template, nodes)
+
+
+def _latest_node(describe: Callable[..., None], stream: int) -> int:
+    nodes, count = POINTER(c_void_p)(), c_size_t()
+    describe(stream, c_int(), None, None, nodes, count)
+    return int(nodes[0]) if count.value else 0
 
 
 def _release(destroy: Callable[[int], None], handle: int) -> None:
