@@ -84,7 +84,8 @@ class Listing:
     def _enter(self, path: str, is_system: bool, includer: Origin) -> Origin:
         if PurePath(path).is_relative_to(INCLUDE):
             folder, *rest = PurePath(path).relative_to(INCLUDE).parts
-            if includer is Origin.USER and folder not in ("reading", "gpuabstract"):
+            is_public = folder not in ("reading", "gpuabstract") or rest == ["view.h"]
+            if includer is Origin.USER and is_public:
                 self.library_headers[
                     "/".join(rest if folder in ("toolkit", "freestanding") else (folder, *rest))
                 ] = None

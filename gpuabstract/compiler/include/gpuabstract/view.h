@@ -62,7 +62,8 @@ template <class T_, int rank_> struct View {
   private:
     template <int> GPUABSTRACT_VIEW_ long long offset_() const { return 0; }
 
-    template <int axis_, class... Rest_> GPUABSTRACT_VIEW_ long long offset_(long long index_, Rest_... rest_) const {
+    template <int axis_, class... Rest_>
+    GPUABSTRACT_VIEW_ long long offset_(long long index_, Rest_... rest_) const {
         check_index_(axis_, index_, shape_[axis_]);
         return index_ * strides_[axis_] + offset_<axis_ + 1>(rest_...);
     }
