@@ -15,8 +15,11 @@ Strides = tuple[int, ...]
 
 _MEMORY = (ctypes.c_char * (1 << 62)).from_address(1)  # all of it: numpy takes an address only as an offset
 _LONGEST_ITEM = 1 << 16  # bytes
+_LARGEST_SPARE = 1 << 20  # bytes. Where two sides interleave, numpy first copies all of the source
 _STRIP = 64  # items, whose cache lines last from one row of a transpose to the next
 _CACHED = 1 << 15  # items, up to which a whole transpose stays in the cache
+_SHORT = 8  # items, under which a loop of numpy's costs more to start than to run
+_NUMBERS = {1: "u1", 2: "u2", 4: "u4", 8: "u8", 16: "c16"}  # numpy moves these faster than raw bytes
 
 _simplify = functools.lru_cache(1024)(layouts.simplify)
 
@@ -44,20 +47,21 @@ def fill(pointer: int, strides: Strides, shape: Strides, pattern: bytes) -> None
     else:
         shape, strides, _ = zip(*axes, strict=True)
         to = _array(pointer + offset, strides, shape, run)
-        to[...] = np.frombuffer(pattern * (run // len(pattern)), to.dtype)
+        _assign(to, np.broadcast_to(np.frombuffer(pattern * (run // len(pattern)), to.dtype), shape))
 
 
 def _array(address: int, strides: Strides, shape: Strides, itemsize: int) -> NDArray[Any]:
-    return np.ndarray(shape, f"V{itemsize}", _MEMORY, address - 1, strides)
+    return np.ndarray(shape, _NUMBERS.get(itemsize, f"V{itemsize}"), _MEMORY, address - 1, strides)
 
 
 def _assign(to: NDArray[Any], source: NDArray[Any]) -> None:
-    """If the two interleave, numpy makes a copy of the source first. So it gets them in pieces."""
-    if to.size > 1 and to.nbytes > 16 * _LONGEST_ITEM and np.may_share_memory(to, source):
+    """The first axis is the innermost."""
+    if to.size > _CACHED and len(to) < _SHORT:
+        for pieces in zip(to, source, strict=True):
+            _assign(*pieces)
+    elif to.size > 1 and to.nbytes > _LARGEST_SPARE and np.may_share_memory(to, source):
         outermost = max(axis for axis, length in enumerate(to.shape) if length > 1)
-        for pieces in zip(
-            np.array_split(to, 2, outermost), np.array_split(source, 2, outermost), strict=True
-        ):
+        for pieces in zip(*(np.array_split(side, 2, outermost) for side in (to, source)), strict=True):
             _assign(*pieces)
     else:
         to[...] = source
