@@ -3,12 +3,11 @@
 import argparse
 import json
 import sys
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
 import gpuabstract
-from gpuabstract.cli import info, selftest
+from gpuabstract.cli import images, info, selftest
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -20,7 +19,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         if arguments.command == "selftest":
             return selftest.run(arguments.backend, extra)
         if arguments.command == "compile":
-            _compile(arguments)
+            images.compile(arguments)
+        elif arguments.command == "inspect":
+            images.inspect(arguments.image)
         else:
             report = info.gather()
             print(json.dumps(report, indent=2) if arguments.json else info.as_text(report))
@@ -47,55 +48,16 @@ def _parser() -> argparse.ArgumentParser:
     add = command("compile", "compile a kernel file for device.load, with no GPU").add_argument
     add("source", type=Path)
     add("-o", "--output", type=Path, required=True, metavar="FILE")
-    add("--backend", help="default: as gpuabstract.device()")
-    add("--arch", help="such as sm_90 or gfx942 (default: the device's, where one is needed)")
+    add("--target", action="append", default=[], metavar="BACKEND[:ARCH,...]", help="may be repeated")
+    add("--backend", action="append", default=[], help="default, with no --target: as gpuabstract.device()")
+    add("--arch", action="append", default=[], help="such as sm_90; may be repeated (default: the device's)")
     add("--name", action="append", default=[], help="a template instance, such as 'reduce<float>'")
+    add("--type", action="append", default=[], help="a struct for module.dtype that no parameter reaches")
     add("-D", dest="defines", action="append", default=[], metavar="NAME[=VALUE]")
     add("-I", dest="include_dirs", action="append", default=[], metavar="FOLDER")
     add("--option", action="append", default=[], help="for the compiler, written as --option=-O2")
     add("--warp-size", type=int, metavar="LANES", help="64 for code that is written for AMD's wavefronts")
+
+    add = command("inspect", "list an image's targets, kernels and structs").add_argument
+    add("image", type=Path)
     return parser
-
-
-def _compile(arguments: argparse.Namespace) -> None:
-    from gpuabstract.compiler import Image
-
-    source, output = arguments.source.expanduser(), arguments.output.expanduser()
-    if output.exists() and output.samefile(source):
-        raise ValueError(f"the output {output} is the source")
-    parts = (define.partition("=") for define in arguments.defines)
-    image = gpuabstract.compile(
-        source,
-        arguments.backend,
-        arguments.arch,
-        names=arguments.name,
-        defines={name: value if equals else None for name, equals, value in parts},
-        include_dirs=arguments.include_dirs,
-        options=arguments.option,
-        warp_size=arguments.warp_size,
-    )
-    compiled = Image.from_bytes(image)
-    if compiled.log:
-        print(compiled.log, file=sys.stderr)
-    for refusal in compiled.refused:
-        print(f"{refusal.message}\n{refusal.log}", file=sys.stderr)
-    if not compiled.kernels:
-        raise ValueError(f"{source} has no kernel. An instance of a template needs --name 'reduce<float>'")
-    try:
-        _write(output, image)
-    except OSError as error:
-        raise OSError(f"cannot write {output}: {error.strerror}") from None
-    for kernel in compiled.kernels:
-        print(f"{kernel.name}({kernel.signature})")
-
-
-def _write(path: Path, data: bytes) -> None:
-    """All or nothing, so that a full disk leaves the earlier file."""
-    if path.exists() and not path.is_file():  # such as /dev/null, which must not be replaced
-        path.write_bytes(data)
-        return
-    path = path.resolve()
-    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-        new = Path(folder, path.name)
-        new.write_bytes(data)
-        new.replace(path)

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gpuabstract.compiler.dtypes import BFLOAT16_BITS, leaves
+from gpuabstract.compiler.dtypes import BFLOAT16_BITS, dtype_of, leaves
 from gpuabstract.compiler.signature import NUMBERS, Field, Layout
 
 _BITS = {kind: 1 << index for index, kind in enumerate((*NUMBERS, "char", "pointer"))}
@@ -28,6 +28,8 @@ _FLOAT8 = {"float8_e4m3fn": "e4m3", "float8_e5m2": "e5m2"}  # ml_dtypes' names, 
 
 def mismatch(given: np.dtype[Any] | type, layout: Layout, path: str) -> str | None:
     """Why a value of that dtype or ctypes type is not one of `layout`, which is called `path`, or None."""
+    if isinstance(given, np.dtype) and given.itemsize == layout.size and given == dtype_of(layout):
+        return None
     theirs = _from_numpy(given) if isinstance(given, np.dtype) else _from_ctypes(given)
     if any(leaf.name == "object" for leaf in leaves(theirs)):
         return f"{path} is {layout.spelling}, and the value holds Python objects"

@@ -1,4 +1,4 @@
-"""The disk cache of compiled images. Whatever goes wrong with it, compiling goes on without it."""
+"""Compiles through the disk cache. Whatever goes wrong with it, compiling goes on without it."""
 
 import os
 import re
@@ -6,12 +6,17 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from gpuabstract import settings
 from gpuabstract.compiler.cache_key import cache_key
 from gpuabstract.compiler.image import Image
+from gpuabstract.compiler.includes import contents, user_headers
 from gpuabstract.compiler.interface import Compiler, Request
-from gpuabstract.errors import InvalidImageError, NotSupportedError
+from gpuabstract.compiler.options import normalise
+from gpuabstract.errors import InvalidImageError, NotFoundError, NotSupportedError
 
 _OUR_NAMES = re.compile(r"[0-9a-f]{64}(\.[0-9a-f]{16})?")  # an entry, or one being written
 # Listing the cache is slow, so a process does it again only when it has used its share of the room it saw.
@@ -24,23 +29,74 @@ def folder() -> Path:
     return settings.CACHE_DIR.get() or Path(home, "gpuabstract")
 
 
+class Compilation(NamedTuple):
+    image: Image
+    # Each path whose change or appearance makes the image stale, with what it held (None for no file).
+    # Empty if the source includes no file of the user's. The source's own file is not among them.
+    paths: dict[str, bytes | None]
+    is_complete: bool  # False if there may be more paths, as with `#include MACRO`
+    compiler: Compiler
+    request: Request
+
+    def is_current(self) -> bool:
+        """Whether the same request would give the same image, with the same compiler and settings."""
+        return self.is_complete and _is_unchanged(self.paths)
+
+    def dtype(self, name: str) -> np.dtype[Any]:
+        """Like Image.dtype, but a name that the image lacks is put to the compiler."""
+        try:
+            return self.image.dtype(name)
+        except NotFoundError as error:
+            missing = error
+        try:
+            again = compile_request(self.compiler, self.request._replace(types=(name,)))
+        except NotFoundError:
+            raise missing from None
+        if again.paths != self.paths:
+            message = f"the module has no struct {name!r}, and a header was changed after it was compiled"
+            raise NotFoundError(message, self.image.backend)
+        return again.image.dtype(name)
+
+
 def compile_cached(compiler: Compiler, request: Request) -> Image:
+    return compile_request(compiler, request).image
+
+
+def compile_request(compiler: Compiler, request: Request) -> Compilation:
     if request.warp_size and request.warp_size not in compiler.warp_sizes(request.architecture):
         raise NotSupportedError(f"{request.architecture} has no warps of {request.warp_size} lanes")
-    limit = settings.CACHE_SIZE.get()
-    key = cache_key(compiler, request) if limit else None
-    if key is None:
-        return compiler.compile(request)
+    # Options name folders in many spellings.
+    headers, is_complete, paths = user_headers(normalise(request, for_nvidia=False))
+    key = cache_key(compiler, request, headers) if is_complete and settings.CACHE_SIZE.get() else None
+    image = _look_up(key) if key else None
+    if image is None:
+        image = compiler.compile(request)
+        is_complete &= _is_unchanged(paths)  # or else the compiler may have read either version
+        if key and is_complete:
+            _keep(key, image)
+    return Compilation(image, paths, is_complete, compiler, request)
+
+
+def _is_unchanged(paths: dict[str, bytes | None]) -> bool:
+    """By content, since two writes within a tick of the clock leave the same time on a file."""
+    try:
+        return all(contents(path) == data for path, data in paths.items())
+    except OSError:
+        return False
+
+
+def _look_up(key: str) -> Image | None:
     with suppress(OSError, InvalidImageError), _opened() as directory:
         return _read(directory, key)
-    image = compiler.compile(request)
-    if cache_key(compiler, request) == key:  # or else a header was edited meanwhile
-        with suppress(OSError), _opened() as directory:
-            cache = folder(), limit
-            _allowances[cache] = _allowances.get(cache, 0) - _write(directory, key, image)
-            if _allowances[cache] < 0:
-                _allowances[cache] = _evict(directory, limit) // _WRITERS
-    return image
+    return None
+
+
+def _keep(key: str, image: Image) -> None:
+    with suppress(OSError), _opened() as directory:
+        cache = folder(), (limit := settings.CACHE_SIZE.get())
+        _allowances[cache] = _allowances.get(cache, 0) - _write(directory, key, image)
+        if _allowances[cache] < 0:
+            _allowances[cache] = _evict(directory, limit) // _WRITERS
 
 
 @contextmanager

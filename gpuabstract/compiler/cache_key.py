@@ -7,17 +7,11 @@ import os
 from pathlib import Path
 
 import gpuabstract
-from gpuabstract.compiler.includes import user_headers
+from gpuabstract.compiler.includes import Header
 from gpuabstract.compiler.interface import Compiler, Request
-from gpuabstract.compiler.options import normalise
 
 
-def cache_key(compiler: Compiler, request: Request) -> str | None:
-    """None if the files that the compiler will read cannot be told without running it."""
-    # Options name folders in many spellings.
-    found, is_complete = user_headers(normalise(request, for_nvidia=False))
-    if not is_complete:
-        return None
+def cache_key(compiler: Compiler, request: Request, found: list[Header]) -> str:
     headers = [(header.path, hashlib.sha256(header.data).hexdigest()) for header in found]
     own = _own_files(type(compiler), compiler.headers)
     facts = gpuabstract.__version__, own, compiler.identity(), request, headers

@@ -9,7 +9,7 @@ import numpy as np
 from gpuabstract.compiler.signature import NUMBERS, Layout
 
 # What stands for bfloat16 where ml_dtypes is not installed.
-BFLOAT16_BITS = np.dtype([("bfloat16", np.uint16)])
+BFLOAT16_BITS = np.dtype([("bfloat16", np.uint16)], align=True)
 _COMPLEX = {f"std::complex<{real}>": f"complex{bits}" for real, bits in (("float", 64), ("double", 128))}
 
 
@@ -33,7 +33,7 @@ def dtype_of(layout: Layout) -> np.dtype[Any]:
         "itemsize": layout.size,
     }
     with suppress(ValueError):  # which a packed struct gives
-        return np.dtype(parts, align=True)
+        return np.dtype(parts, align=True)  # type: ignore[no-any-return]
     return np.dtype(parts)  # type: ignore[no-any-return]
 
 
@@ -53,4 +53,5 @@ def _bfloat16() -> np.dtype[Any]:
         import ml_dtypes
     except ImportError:
         return BFLOAT16_BITS
-    return np.dtype(ml_dtypes.bfloat16)
+    dtype: np.dtype[Any] = np.dtype(ml_dtypes.bfloat16)
+    return dtype

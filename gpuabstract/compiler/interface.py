@@ -25,6 +25,7 @@ class Request(NamedTuple):
     warp_size: int = 0  # 0 if the user named none
     preamble: str = ""  # source that goes before the user's
     headers: tuple[tuple[str, str], ...] = ()  # the name and text of headers that are in no file
+    types: tuple[str, ...] = ()  # to describe, besides those that the kernels' parameters reach
 
     def flags(self) -> list[str]:
         """The defines, folders and options as every compiler spells them."""

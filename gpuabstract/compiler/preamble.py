@@ -8,8 +8,8 @@ from gpuabstract.compiler import wavefronts
 from gpuabstract.compiler.includes import user_headers
 from gpuabstract.compiler.interface import Request
 from gpuabstract.compiler.math_names import MATH_HEADERS
-from gpuabstract.compiler.probing import without_comments
 from gpuabstract.compiler.standard_names import C_HEADERS, STD_HEADERS, TEMPLATE_HEADERS
+from gpuabstract.compiler.symbols import without_comments
 
 
 class Implicit(NamedTuple):
@@ -63,7 +63,9 @@ class Preamble:
         own = {header.spelling for header in found}  # the user's headers win over ours of the same name
         headers = [os.fsdecode(header.data) for header in found]
         defines = [directive(define) for define in request.defines]
-        self.code = without_comments("\n".join([*defines, *request.names, request.text, *headers]))
+        self.code = without_comments(
+            "\n".join([*defines, *request.names, *request.types, request.text, *headers])
+        )
         self._built_in = set(_BUILT_IN.findall(self.code)) - own
         words = " ".join(set(re.findall(r"\w+", self.code)))
         offered = [implicit for implicit in IMPLICIT if has_library or not implicit.needs_library]

@@ -15,15 +15,17 @@ from typing import NamedTuple
 
 from gpuabstract.compiler.image import Image, KernelEntry, Refusal
 from gpuabstract.compiler.interface import Request
-from gpuabstract.compiler.signature import POINTER_SIZE, Parameter, Signature
-from gpuabstract.compiler.symbols import canonical, split_function, split_list
+from gpuabstract.compiler.signature import POINTER_SIZE, Layout, Parameter, Signature
+from gpuabstract.compiler.symbols import canonical, split_function, split_list, without_comments
+from gpuabstract.compiler.vectors import VECTORS, VOID, number
 from gpuabstract.errors import CompileError
 
 PROBE = "gpuabstract_probe"
+# What clang needs for a debug build. A blamed note is dropped, so no warning may name one.
+DEBUG_TYPES = ("-g", "-fstandalone-debug", "-w", "-ferror-limit=0")
 _KINDS = ("void", "bool", "char", "int", "uint", "float", "bfloat", "struct")  # as in signature.h
 _PROBE_SYMBOL = re.compile(PROBE + r"ILi(\d+)E\w*?5CodesI[JI]((?:Ly\d+E)*)E")
 _PROBE_ERROR = re.compile(r"^<probes>[:(](\d+).*\berror\b", re.MULTILINE)
-_COMMENT = re.compile(r"//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _KERNEL = re.compile(
     r"\b__global__\b[^;{}]{0,200}?\b(?!__)(\w+)\s*\(((?:[^;{}()]|\([^;{}()]{0,256}\)){0,4096})\)\s*(?=\{)"
 )
@@ -46,8 +48,14 @@ _Kernel = tuple[str, str]  # a name, and an expression for its address
 Builder = Callable[[str, Sequence[str]], Build]
 
 
-def compile_with_signatures(backend: str, request: Request, build: Builder) -> Image:
-    """Run `build` until every kernel in its result has a signature."""
+def compile_with_signatures(
+    backend: str, request: Request, build: Builder, debug_build: Callable[[str], bytes] | None = None
+) -> Image:
+    """Run `build` until every kernel in its result has a signature.
+
+    `debug_build` is run only for the layouts of structs. It takes the source to append too, and gives an
+    ELF object, PTX or LLVM IR with debug information.
+    """
     source = without_comments(request.text)
     declarations = list(_KERNEL.finditer(source))
     # With a plain &, g++ cannot take the address of an instance that has a const pack.
@@ -63,13 +71,34 @@ def compile_with_signatures(backend: str, request: Request, build: Builder) -> I
 
     codes = {int(index): found for index, found in _PROBE_SYMBOL.findall(" ".join(result.symbols))}
     labels = {match[1]: match[2] for match in declarations}
+    numbers = [[int(code) for code in re.findall(r"\d+", codes[index])] for index in range(len(kernels))]
+    layouts, types = _layouts(request, [address for _, address in kernels], numbers, debug_build)
     entries = []
-    for index, ((name, _), symbol) in enumerate(zip(kernels, result.requested, strict=True)):
-        parameters = [_decode(int(code)) for code in re.findall(r"\d+", codes[index])]
+    for (name, address), symbol, row in zip(kernels, result.requested, numbers, strict=True):
+        parameters = [_decode(code, layouts.get((address, place))) for place, code in enumerate(row)]
         declared = labels.get(name.partition("<")[0].rpartition("::")[2], "")
         entries.append(KernelEntry(name, symbol, _labelled(parameters, declared)))
     unique = tuple(dict.fromkeys(entries))
-    return Image(backend, request.architecture, result.binary, unique, result.log, tuple(sorted(refused)))
+    image = Image(backend, request.architecture, result.binary, unique, result.log, tuple(sorted(refused)))
+    return image._replace(types=tuple(sorted(types.items())))
+
+
+def _layouts(
+    request: Request, addresses: list[str], codes: list[list[int]], debug_build: Callable[[str], bytes] | None
+) -> tuple[dict[tuple[str, int], Layout | None], dict[str, Layout]]:
+    """Those of the parameters that lead to a struct, by kernel and position, and all structs by name."""
+    wanted = [
+        (address, place)
+        for address, row in zip(addresses, codes, strict=True)
+        for place, code in enumerate(row)
+        if _KINDS[code & 7] == "struct" and not code >> 32 & 255
+    ]
+    if not debug_build or not (wanted or request.types):
+        return {}, {}
+    from gpuabstract.compiler.layouts import find_layouts  # only now: many programs never need it
+
+    found = find_layouts(request, wanted, debug_build)
+    return dict(zip(wanted, found.parameters, strict=True)), found.types
 
 
 def _build_most(
@@ -96,10 +125,6 @@ def unnameable(symbol: str) -> Refusal:
 
 def address_of(symbol: str) -> str:
     return _name_and_address(symbol)[1]
-
-
-def without_comments(text: str) -> str:
-    return _COMMENT.sub(" ", text)
 
 
 def _guesses(source: str, declarations: list[re.Match[str]]) -> list[_Kernel]:
@@ -139,11 +164,28 @@ def _probes(addresses: Sequence[str]) -> str:
     )
 
 
-def _decode(code: int) -> Parameter:
-    kind, pointer, const, size = _KINDS[code & 7], bool(code & 8), bool(code & 16), code >> 5
+def _decode(code: int, layout: Layout | None) -> Parameter:
+    """`layout` is the one that debug information gave, if any."""
+    kind, pointer, const = _KINDS[code & 7], bool(code & 8), bool(code & 16)
+    size, vector, levels = (code & 0xFFFFFFFF) >> 5, code >> 32 & 255, code >> 40
     if kind in ("int", "uint", "float", "bfloat"):
         kind += str(8 * size)
-    return Parameter(kind, POINTER_SIZE if pointer else size, pointer, const)
+    if vector:
+        layout = _behind(levels, list(VECTORS.values())[vector - 1])
+    elif levels and not layout:
+        layout = _behind(levels, VOID if kind in ("void", "struct") else number(kind))
+    if layout and not pointer and layout.size != size:
+        layout = None
+    return Parameter(
+        "void" if levels else kind, POINTER_SIZE if pointer else size, pointer, const, "", layout
+    )
+
+
+def _behind(levels: int, target: Layout) -> Layout:
+    if not levels:
+        return target
+    item = _behind(levels >> 2, target)
+    return Layout("pointer", POINTER_SIZE, POINTER_SIZE, item=item, const=bool(levels & 2))
 
 
 def _labelled(parameters: list[Parameter], declared: str) -> Signature:

@@ -3,15 +3,18 @@
 import operator
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
 from gpuabstract.compiler.interface import INCLUDE, Request
+from gpuabstract.compiler.symbols import checked_type
 from gpuabstract.errors import CompileError
 
 Source = str | os.PathLike[str]
+_T = TypeVar("_T")
 
 # Every one is defined, as 0 or 1, so that `#if` on another backend's name draws no warning.
 _BUILT_IN = ("cuda", "hip", "level_zero", "host")
@@ -32,6 +35,7 @@ def make_request(
     include_dirs: Iterable[Source] = (),
     options: Iterable[str] = (),
     warp_size: int | None = None,
+    types: Iterable[str] = (),
 ) -> Request:
     folders = [os.path.abspath(folder) for folder in _listed("include_dirs", include_dirs)]
     if isinstance(source, os.PathLike):
@@ -62,6 +66,7 @@ def make_request(
         tuple(folders),
         tuple(os.fspath(option) for option in _listed("options", options)),
         warp_size=0 if warp_size is None else operator.index(warp_size),
+        types=tuple(map(checked_type, _listed("types", types))),
     )
     if warp_size not in (None, 32, 64):
         raise ValueError(f"a warp has 32 or 64 lanes, not {warp_size}")
@@ -69,6 +74,23 @@ def make_request(
         if re.search("[\0\r\n]", word):
             raise ValueError(f"{word!r} cannot be given to a compiler: it holds a line break or a NUL")
     return request
+
+
+def request_maker(
+    source: Source,
+    names: Iterable[str],
+    defines: Mapping[str, object] | None,
+    include_dirs: Iterable[Source],
+    options: Iterable[str],
+    warp_size: int | None,
+    types: Iterable[str],
+) -> Callable[[str, str], Request]:
+    """make_request for any backend and architecture. An iterator is read only once."""
+    names, types = _listed("names", names), _listed("types", types)
+    include_dirs, options = _listed("include_dirs", include_dirs), _listed("options", options)
+    return lambda backend, architecture: make_request(
+        source, backend, architecture, names, defines, include_dirs, options, warp_size, types
+    )
 
 
 def _look_beside(text: str, folder: str, folders: list[str]) -> str:
@@ -85,7 +107,7 @@ def _look_beside(text: str, folder: str, folders: list[str]) -> str:
     return _QUOTED_INCLUDE.sub(in_full, text)
 
 
-def _listed(keyword: str, values: Iterable[Source]) -> list[Source]:
+def _listed(keyword: str, values: Iterable[_T]) -> list[_T]:
     if isinstance(values, str | bytes | os.PathLike):
         raise TypeError(f"{keyword} takes a list: write {keyword}=[{values!r}]")
     return list(values)

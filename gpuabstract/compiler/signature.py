@@ -35,7 +35,7 @@ class Layout(NamedTuple):
     kind: str
     size: int
     alignment: int
-    name: str = ""  # of a struct, union or enum, as C++ spells it
+    name: str = ""  # of a struct or union, as C++ spells it. An enum is a number with a name
     fields: tuple[Field, ...] = ()
     item: "Layout | None" = None
     const: bool = False  # whether a pointer's target is

@@ -12,6 +12,7 @@ MAX_SYMBOL_LENGTH = 4096  # longer ones stay mangled: the demangler recurses on 
 MAX_EXPANSION = 1 << 28  # so do those that might expand to more characters: it has no limit of its own
 # The demangler adds its parameters, which C++ would read as a call.
 _FUNCTION_ARGUMENT = re.compile(r"&\((?:[^()]* )?([\w:]+(?:<[^()]*>)?)\([^()]*\)\)")
+_COMMENT = re.compile(r"//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _TYPES = {
     **{"int8_t": "signed char", "int16_t": "short", "int32_t": "int", "int64_t": "long", "half": "__half"},
     **{"uint8_t": "unsigned char", "uint16_t": "unsigned short", "uint32_t": "unsigned", "uint": "unsigned"},
@@ -84,9 +85,50 @@ def canonical(name: str) -> str:
 
 def plain(name: str) -> str:
     """One spelling for the ways to write a template's arguments: `<unsigned, 2>` and `<unsigned int, 2u>`."""
-    name = re.sub(r"(?:\([\w: ]+\))?\b(\d+)[uUlL]*\b", r"\1", canonical(name))
-    name = re.sub(r"(?<=[<,])&?(?:std::)?(\w+)", lambda word: _TYPES.get(word[1], word[0].lstrip("&")), name)
+    name = _without_suffixes(canonical(name))
+    name = re.sub(
+        r"(?:(?<=[<,])|(?<=const ))&?(?:std::)?(\w+)",
+        lambda word: _TYPES.get(word[1], word[0].lstrip("&")),
+        name,
+    )
     return re.sub(r"\b(unsigned|short|long) int\b", r"\1", name)
+
+
+def _without_suffixes(name: str) -> str:
+    return re.sub(r"(?:\([\w: ]+\))?\b(\d+)[uUlL]*\b", r"\1", name)
+
+
+def checked_type(name: object) -> str:
+    """It is written into a source, where it must stay one type."""
+    if not isinstance(name, str):
+        raise TypeError(f"a type's name is text, not {type(name).__name__}")
+    if not re.fullmatch(r"[\w :<>,*&+()\[\]-]{1,4096}", name) or len(list(split_list(name))) != 1:
+        raise ValueError(f"{name[:100]!r} is not the name of a type")
+    return name
+
+
+def type_name(name: str) -> str:
+    """A type as people write it, such as `View<const float, 2>`, from the way that the demangler does."""
+    name = re.sub(r"(?<=std::)__\w+::", "", _without_suffixes(canonical(name)))
+    while (moved := _const_first(name)) != name:
+        name = moved
+    return re.sub(r"(?<=[*>])const\b", " const", name).replace(",", ", ")
+
+
+def _const_first(name: str) -> str:
+    """Moves the first `const` that follows its type."""
+    found = re.search(r"(?: |(?<=>))const\b(?! \w)", name)
+    if not found:
+        return name
+    start, depth = found.start(), 0
+    while start and (depth or name[start - 1] not in "<,("):
+        start -= 1
+        depth += (name[start] in ">)") - (name[start] in "<(")
+    return f"{name[:start]}const {name[start : found.start()]}{name[found.end() :]}"
+
+
+def without_comments(text: str) -> str:
+    return _COMMENT.sub(" ", text)
 
 
 def variable_symbols(name: str, binary: bytes) -> list[str]:

@@ -142,9 +142,9 @@ def _struct(parameter: Parameter, value: Any, _: object) -> bytes:
     elif isinstance(value, ctypes.Structure | ctypes.Union | ctypes.Array):
         data = bytes(value)
     else:
-        raise TypeError("pass a numpy structured scalar or a ctypes.Structure")
+        raise TypeError(f"pass a numpy structured scalar or a ctypes.Structure of {parameter.size} bytes")
     if len(data) != parameter.size:
-        raise TypeError(f"that has {len(data)} bytes")
+        raise TypeError(f"that has {len(data)} bytes, not {parameter.size}")
     return data
 
 

@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 from numpy.typing import NDArray
 
 from gpuabstract.compiler import Compiler
-from gpuabstract.compiler.cache import compile_cached
+from gpuabstract.compiler.cache import compile_request
 from gpuabstract.compiler.requests import Source, make_request
 from gpuabstract.errors import NotSupportedError
 from gpuabstract.interop import imports
@@ -115,6 +115,7 @@ class Device:
         source: Source,
         *,
         names: Iterable[str] = (),
+        types: Iterable[str] = (),
         defines: Mapping[str, object] | None = None,
         include_dirs: Iterable[Source] = (),
         options: Iterable[str] = (),
@@ -124,9 +125,9 @@ class Device:
         self._context.require("compile")
         architecture = self.properties.architecture
         request = make_request(
-            source, self.backend, architecture, names, defines, include_dirs, options, warp_size
+            source, self.backend, architecture, names, defines, include_dirs, options, warp_size, types
         )
-        return Module(self._context, compile_cached(self._compiler, request))
+        return Module(self._context, compile_request(self._compiler, request))
 
     @functools.cached_property
     def _compiler(self) -> Compiler:

@@ -3,14 +3,16 @@
 import functools
 import threading
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from weakref import WeakSet
 
+import numpy as np
 from numpy.typing import DTypeLike
 
 from gpuabstract.compiler import Image, KernelEntry, Refusal, Signature, symbols
+from gpuabstract.compiler.cache import Compilation
 from gpuabstract.compiler.declarations import parse_signature, reconcile
-from gpuabstract.compiler.image import MAGIC
+from gpuabstract.compiler.image import MAGIC, entries_for
 from gpuabstract.errors import CompileError, InvalidImageError, NotFoundError
 from gpuabstract.runtime import access, values
 from gpuabstract.runtime.buffer import Buffer, close_all
@@ -26,12 +28,14 @@ if TYPE_CHECKING:
 class Module(Closable):
     """Kernels and variables. Each load has its own variables."""
 
-    def __init__(self, context: "Context", source: Image | bytes) -> None:
+    def __init__(self, context: "Context", origin: Compilation | bytes) -> None:
         access.check()
         self._context = context
-        self._source = source
+        self._compilation = origin if isinstance(origin, Compilation) else None
+        source = self._source = origin.image if isinstance(origin, Compilation) else origin
         if isinstance(source, bytes) and (source.startswith(MAGIC) or (source and MAGIC.startswith(source))):
-            source = Image.from_bytes(source)
+            device, rank = context.device, context.backend.rank_architecture
+            source = entries_for(source, device.backend, device.properties.architecture, rank)[0]
         self._image = source if isinstance(source, Image) else None
         binary = self._binary = source.binary if isinstance(source, Image) else source
         self._check_format(binary)
@@ -76,6 +80,12 @@ class Module(Closable):
             self._kernels.setdefault((name, signature), Kernel(launcher))
         return self._kernels[name, signature]
 
+    def dtype(self, name: str) -> np.dtype[Any]:
+        """The struct that the source calls `name`, with the compiler's names, offsets and padding."""
+        if not (known := self._compilation or self._image):
+            raise NotFoundError(f"a vendor's binary does not describe {name!r}", self.device.backend)
+        return known.dtype(name)
+
     def variable(self, name: str, dtype: DTypeLike) -> Buffer:
         """A one-dimensional Buffer over a `__device__` or `__constant__` variable."""
         access.check()
@@ -102,9 +112,6 @@ class Module(Closable):
 
     def _check_format(self, binary: bytes) -> None:
         backend, accepted = self.device.backend, self._context.backend.formats
-        if self._image and self._image.backend != backend:
-            built_for = f"{self._image.backend} ({self._image.architecture})"
-            raise InvalidImageError(f"this image was compiled for the backend {built_for}", backend)
         kind = self._context.backend.identify(binary)
         if kind not in accepted:
             takes = f"loads {' or '.join(accepted)}" if accepted else "loads no binaries"

@@ -9,10 +9,10 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from gpuabstract import fork, settings
-from gpuabstract.compiler.cache import compile_cached
-from gpuabstract.compiler.requests import Source, make_request
+from gpuabstract.compiler.requests import Source, request_maker
 from gpuabstract.errors import NotConfiguredError
 from gpuabstract.plugin import Platform, discovery
+from gpuabstract.plugin.targets import Target, compile_targets, parse_targets
 from gpuabstract.runtime.device import Device
 
 # The innermost launcher first: torchrun and mpiexec are often started by Slurm.
@@ -64,23 +64,25 @@ def compile(
     backend: str | None = None,
     architecture: str | None = None,
     *,
+    targets: Iterable[str] | None = None,
     names: Iterable[str] = (),
+    types: Iterable[str] = (),
     defines: Mapping[str, object] | None = None,
     include_dirs: Iterable[Source] = (),
     options: Iterable[str] = (),
     warp_size: int | None = None,
 ) -> bytes:
-    """An image for `device.load`. With a backend and an architecture, no GPU is needed."""
+    """An image for `device.load`. With a backend and an architecture, or with `targets`, no GPU is needed."""
     if not isinstance(architecture, str | None):
         raise TypeError(f'an architecture is text such as "sm_90", not {architecture!r}')
-    name = _choose(backend)
-    platform = discovery.platform(name)
-    architecture = architecture or platform.compiler().default_architecture() or _device_architecture(name)
-    request = make_request(
-        source, name, architecture.strip(), names, defines, include_dirs, options, warp_size
-    )
-    # Only now, since a driver that has started can narrow the choice of compiler.
-    return compile_cached(platform.compiler(), request).to_bytes()
+    if targets is None:
+        chosen = [Target(_choose(backend), (architecture or "").strip())]
+    elif backend is None and architecture is None:
+        chosen = parse_targets(targets)
+    else:
+        raise TypeError("give targets, or a backend and an architecture, not both")
+    request_for = request_maker(source, names, defines, include_dirs, options, warp_size, types)
+    return compile_targets(chosen, request_for, _device_architecture)
 
 
 def _device_architecture(name: str) -> str:

@@ -97,7 +97,7 @@ def test_the_key_covers_a_backends_own_headers(python, tmp_path):
         from gpuabstract.plugin import discovery
         compiler = discovery.platform("host").compiler()
         compiler.headers = Path("prelude")
-        print(cache_key(compiler, Request("", "", "")))
+        print(cache_key(compiler, Request("", "", ""), []))
     """
     write(tmp_path / "prelude/inner/a.h", "1")
     before = python(program).stdout

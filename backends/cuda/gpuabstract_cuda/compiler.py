@@ -13,7 +13,7 @@ from gpuabstract.compiler import Image, Request
 from gpuabstract.compiler.includes import Header, user_headers
 from gpuabstract.compiler.interface import file_identity
 from gpuabstract.compiler.preamble import Preamble
-from gpuabstract.compiler.probing import without_comments
+from gpuabstract.compiler.symbols import without_comments
 from gpuabstract.errors import CompileError, NotConfiguredError
 from gpuabstract.plugin import Function, Library
 from gpuabstract.plugin.driver_api import RuntimeCompiler, out, rtc
@@ -87,6 +87,13 @@ class Nvrtc(RuntimeCompiler):
         flags = _without_architecture(request).flags()
         return [f"-arch={architecture_of(request)}", *flags, *(f"-I{folder}" for folder in folders)]
 
+    def debug_options(self, request: Request, flags: list[str]) -> tuple[list[str], str]:
+        virtual = flags[0].replace("sm_", "compute_")  # which stops before the assembler
+        return [virtual, *(flag for flag in flags[1:] if flag not in nvcc.DEBUG), *nvcc.DEBUG], "PTX"
+
+    def compile_device_code(self, request: Request) -> Image:
+        return super().compile_device_code(request)._replace(architecture=architecture_of(request))
+
     def prelude(self, request: Request) -> str:
         if not self._toolkit_folders and re.search(r"\b__half|_fp16\.h", without_comments(request.text)):
             raise NotConfiguredError(
@@ -135,7 +142,7 @@ class Nvrtc(RuntimeCompiler):
 
 def _marked_headers(request: Request) -> list[Header]:
     """Those with a byte-order mark, which NVRTC cannot read, and a name that can mean no other file."""
-    headers, _ = user_headers(request)
+    headers = user_headers(request).headers
     meanings = Counter(header.spelling for header in headers)
     return [h for h in headers if h.data.startswith(BOM_UTF8) and meanings[h.spelling] == 1]
 

@@ -18,6 +18,7 @@ NVCC: settings.Setting[Path | None] = settings.Setting(
     "NVCC", settings.path, None, "the path of the nvcc that compiles whole files"
 )
 ADVICE = f"gpuabstract's `cuda` extra and the CUDA toolkit have it, or set {NVCC.variable} to its path"
+DEBUG = ("--device-debug", "--disable-warnings")
 
 _ADDRESS = "gpuabstract_address_"  # with a number, a variable that holds the address of a kernel asked for
 _HOLDER = re.compile(rf"^.*\.u64 {_ADDRESS}(\d+) = (?:generic\()?([\w$]+).*\n", re.MULTILINE)
@@ -44,7 +45,7 @@ def compile_whole_file(nvcc: Path, request: Request, folders: Sequence[Path]) ->
     with tempfile.TemporaryDirectory(prefix="gpuabstract-") as name:
         folder = Path(name)
         front_end = _FrontEnd(nvcc, request, folders, folder)
-        image = compile_with_signatures("cuda", request, front_end.build)
+        image = compile_with_signatures("cuda", request, front_end.build, front_end.debug_build)
         ptx = _PROBE_KERNEL.sub("", _HOLDER.sub("", image.binary.decode(errors="replace")))
         if request.architecture.startswith("compute_"):
             return image._replace(binary=ptx.encode())
@@ -65,15 +66,22 @@ class _FrontEnd:
 
     def build(self, probes: str, addresses: Sequence[str]) -> Build:
         holders = [f"__device__ auto {_ADDRESS}{n} = {address};\n" for n, address in enumerate(addresses)]
-        # nvcc hands its options to a shell and splits them at commas, so what the user wrote goes into files.
-        defines = [f"{directive(define)}\n\n" for define in self._request.defines]
-        text = "".join([*defines, _PRELUDE, self._request.numbered_text(), probes, *holders])
-        (self._folder / "whole.cu").write_text(text, encoding="utf-8", errors="replace")
-        language = ["--expt-relaxed-constexpr", "--extended-lambda", "-Wno-deprecated-gpu-targets"]
-        log = self.run("-ptx", *language, "-Xcompiler", self._folder_options(), "whole.cu", "-o", "whole.ptx")
-        ptx = (self._folder / "whole.ptx").read_text(encoding="utf-8", errors="replace")
+        ptx, log = self._to_ptx("".join([probes, *holders]))
         held = dict(_HOLDER.findall(ptx))
         return Build(ptx.encode(), log, _ENTRY.findall(ptx), [held[str(n)] for n in range(len(addresses))])
+
+    def debug_build(self, appendix: str) -> bytes:
+        return self._to_ptx(appendix, *(flag for flag in DEBUG if flag not in self._options))[0].encode()
+
+    def _to_ptx(self, appendix: str, *flags: str) -> tuple[str, str]:
+        """And the log."""
+        # nvcc hands its options to a shell and splits them at commas, so what the user wrote goes into files.
+        defines = [f"{directive(define)}\n\n" for define in self._request.defines]
+        text = "".join([*defines, _PRELUDE, self._request.numbered_text(), appendix])
+        (self._folder / "whole.cu").write_text(text, encoding="utf-8", errors="replace")
+        flags += ("--expt-relaxed-constexpr", "--extended-lambda", "-Wno-deprecated-gpu-targets")
+        log = self.run("-ptx", *flags, "-Xcompiler", self._folder_options(), "whole.cu", "-o", "whole.ptx")
+        return (self._folder / "whole.ptx").read_text(encoding="utf-8", errors="replace"), log
 
     def run(self, *arguments: str) -> str:
         """Returns the log."""

@@ -69,7 +69,7 @@ def extract(clang: Path, request: Request, is_nvidia: bool, folder: Path) -> Ext
     found = find_instances(clang, language, listing, templates, folder) if templates else []
     instances = [symbol for symbol in found if not _LOCAL_TYPE.search(demangle(symbol, trusted=True))]
     refused = [unnameable(symbol) for symbol in found if symbol not in instances]
-    wanted = " ".join([*names, *(demangle(symbol, trusted=True) for symbol in instances)])
+    wanted = " ".join([*names, *request.types, *(demangle(symbol, trusted=True) for symbol in instances)])
     selection = Selection(listing, tree, outline, is_nvidia)
     selection.choose(WORD.findall(wanted.encode().decode("latin-1")))
 

@@ -4,7 +4,7 @@ import functools
 import re
 
 from gpuabstract.compiler.interface import INCLUDE
-from gpuabstract.compiler.probing import without_comments
+from gpuabstract.compiler.symbols import without_comments
 from gpuabstract.compiler.whole.listing import WORD
 
 _STANDARD_NAME = re.compile(r"\bstd::(?:__\w+::)*(\w+)")

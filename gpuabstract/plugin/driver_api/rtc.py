@@ -52,6 +52,10 @@ class RuntimeCompiler(CudaCppCompiler):
     def kernels(self, binary: bytes) -> Sequence[str]:
         """The symbols of the binary's kernels."""
 
+    @abstractmethod
+    def debug_options(self, request: Request, flags: list[str]) -> tuple[list[str], str]:
+        """The flags and the output that give PTX or LLVM IR with debug information."""
+
     def replaced_headers(self, request: Request) -> dict[str, bytes]:
         """By the name in an #include, text that the compiler is to use in place of the file."""
         return {}
@@ -70,8 +74,14 @@ class RuntimeCompiler(CudaCppCompiler):
         )
 
     def compile_device_code(self, request: Request) -> Image:
-        build = functools.partial(self._build, request, self.flags(request))
-        return compile_with_signatures(self.backend, request, build)
+        flags = self.flags(request)
+
+        def debug_build(appendix: str) -> bytes:
+            source = self.prelude(request) + request.numbered_text() + appendix
+            return self.run(request, source, *self.debug_options(request, flags))[0]
+
+        build = functools.partial(self._build, request, flags)
+        return compile_with_signatures(self.backend, request, build, debug_build)
 
     def _build(self, request: Request, flags: list[str], appendix: str, addresses: Sequence[str]) -> Build:
         source = self.prelude(request) + request.numbered_text() + appendix

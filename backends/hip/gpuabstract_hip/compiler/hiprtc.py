@@ -8,6 +8,7 @@ from pathlib import Path
 
 from gpuabstract.compiler import Build, Image, Request
 from gpuabstract.compiler.interface import file_identity
+from gpuabstract.compiler.probing import DEBUG_TYPES
 from gpuabstract.errors import CompileError, DeviceError
 from gpuabstract.plugin import Dispatcher, Failure, Function
 from gpuabstract.plugin.driver_api import RuntimeCompiler, out, rtc
@@ -80,6 +81,9 @@ class Hiprtc(RuntimeCompiler):
             *("-O3", "-Xclang", "-disable-llvm-passes", "-fno-strict-float-cast-overflow", *_AS_TEXT),
         ]
 
+    def debug_options(self, request: Request, flags: list[str]) -> tuple[list[str], str]:
+        return [*flags, *DEBUG_TYPES], "Bitcode"
+
     def prelude(self, request: Request) -> str:
         return "#include <gpuabstract/hip_prelude.h>\n"
 
@@ -117,7 +121,9 @@ class Hiprtc(RuntimeCompiler):
         # initialiser of a device variable.
         for index, address in enumerate(addresses):
             appendix += f"constexpr auto gpuabstract_kernel_{index} = {address};\n"
-            appendix += f"__device__ auto {ADDRESS}{index} = gpuabstract_kernel_{index};\n"
+            appendix += (
+                f"__attribute__((used)) __device__ auto {ADDRESS}{index} = gpuabstract_kernel_{index};\n"
+            )
         build = super()._build(request, flags, appendix, ())
         return build._replace(requested=requested_kernels(Module(build.binary.decode())))
 

@@ -65,7 +65,8 @@ class HostCompiler(CudaCppCompiler):
 
             def compile_for(target: Target) -> Image:
                 build = functools.partial(_build, target, request, Path(folder))
-                return compile_with_signatures("host", request, build)
+                debug_build = functools.partial(_debug_build, target, request, Path(folder))
+                return compile_with_signatures("host", request, build, debug_build)
 
             try:
                 return compile_for(target)
@@ -107,6 +108,14 @@ def _build(target: Target, request: Request, folder: Path, probes: str, addresse
         assembly += tables.local_variables(layout)
     sealed = binary.seal(link(assembly), request.architecture)
     return Build(sealed, log, contents.kernel_symbols(), [kernel.symbol for kernel in kernels])
+
+
+def _debug_build(target: Target, request: Request, folder: Path, appendix: str) -> bytes:
+    flags = [*target.flags(), *_KERNELS, *request.flags(), "-fno-lto", "-DGPUABSTRACT_HOST_IN_STEP=0", "-w"]
+    text = f"#include <gpuabstract_host/prelude.h>\n{request.numbered_text()}{appendix}"
+    expanded = target.run("-E", "-nostdinc", *flags, "-x", "c++", "-", text=text)[0]
+    unit = source.Unit(*source.split_prelude(expanded), "", flags, False, (f"{HEADERS}/", f"{INCLUDE}/"))
+    return (clang.debug_build if describe(target).is_clang else gcc.debug_build)(target, unit, folder)
 
 
 def _compile_to_assembly(target: Target, request: Request, folder: Path, text: str) -> source.Assembly:

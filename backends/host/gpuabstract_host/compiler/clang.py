@@ -1,10 +1,12 @@
 """Compiles translated source to assembly with clang++."""
 
 import functools
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from gpuabstract.compiler.probing import DEBUG_TYPES
 from gpuabstract_host.compiler import passes
 from gpuabstract_host.compiler.host_code import Declaration
 from gpuabstract_host.compiler.source import Assembly, Unit
@@ -48,6 +50,12 @@ def compile(target: Target, unit: Unit, folder: Path) -> Assembly:
         # clang finds too late that the indices can stay in registers, and vectorises only in a second run.
         ir = run("-emit-llvm", "-fno-vectorize", "-x", "ir", "-", text=ir)[0]
     return Assembly(run("-x", "ir", "-", text=ir)[0], unit.log + log, declarations)
+
+
+def debug_build(target: Target, unit: Unit, folder: Path) -> bytes:
+    flags = *unit.flags, *DEBUG_TYPES, "-fno-access-control", "-emit-llvm", "-Xclang", "-disable-llvm-passes"
+    text = "".join(unit.translated(_MARK))
+    return os.fsencode(target.run("-S", "-o", "-", *flags, "-x", "c++-cpp-output", "-", text=text)[0])
 
 
 def _declarations(ir: str) -> Iterator[Declaration]:

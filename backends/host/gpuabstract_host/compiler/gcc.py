@@ -35,6 +35,15 @@ _TRACE_VOLATILE = (
 _FIRST_TO_TRACE_VOLATILE = 11
 # With these, a function that lacks its `return` still returns, as on a GPU.
 _ALWAYS_RETURN = ("-fsanitize=unreachable", "-fsanitize-undefined-trap-on-error")
+# -Og is the quickest level that drops unused functions, which may hold PTX.
+_DEBUG_TYPES = (
+    "-Og",
+    "-g2",
+    "-gdwarf-4",
+    "-fno-var-tracking",
+    "-femit-class-debug-always",
+    "-fno-access-control",
+)
 
 _TRACE = re.compile(r"^(\s+(?:call|bl)\s+)__tsan_(volatile_)?(?:unaligned_)?(\w+)(.*)", re.MULTILINE)
 _CONVERSION = re.compile(r"\[([^\[\n]*):(\d+):\d+[^\]\n]*\] gimple_assign <fix_trunc_expr")
@@ -80,6 +89,12 @@ def compile(target: Target, unit: Unit, folder: Path) -> Assembly:
     if unit.in_step:
         assembly = _TRACE.sub(lambda call: _redirected(call, target.checked), assembly)
     return Assembly(division.guard(assembly), log, result.declarations)
+
+
+def debug_build(target: Target, unit: Unit, folder: Path) -> bytes:
+    output, text = folder / "types.o", "".join(unit.translated(_MARK))
+    target.run("-c", "-o", str(output), *unit.flags, *_DEBUG_TYPES, *_PREPROCESSED, text=text)
+    return output.read_bytes()
 
 
 def _run(target: Target, unit: Unit, folder: Path) -> tuple[Assembly, set[Line]]:

@@ -9,6 +9,7 @@ from pathlib import Path
 from gpuabstract.compiler import Build, CudaCppCompiler, Image, Refusal, Request, compile_with_signatures
 from gpuabstract.compiler.interface import file_identity
 from gpuabstract.compiler.llvm import ADVICE, check_version, execute, find_clang
+from gpuabstract.compiler.probing import DEBUG_TYPES
 from gpuabstract.errors import CompileError, InvalidImageError, NotConfiguredError
 from gpuabstract_level_zero import spirv
 from gpuabstract_level_zero.compiler.arithmetic import define_arithmetic
@@ -48,7 +49,7 @@ class ClangCompiler(CudaCppCompiler):
         clang, opt = _toolchain()
         check_version(clang)
         front_end = _FrontEnd(clang, request, self.library_folders())
-        image = compile_with_signatures("level_zero", request, front_end.build)
+        image = compile_with_signatures("level_zero", request, front_end.build, front_end.debug_build)
         define_arithmetic(front_end.program)
         program = _inlined(opt, front_end.program, request.filename)
         binary, refused = translate(program, front_end.launch_bounds, lambda: _support(clang, opt))
@@ -78,22 +79,29 @@ class _FrontEnd:
 
     def build(self, probes: str, addresses: Sequence[str]) -> Build:
         holders = [
-            f"__device__ auto {ADDRESS}{index} = {address};\n" for index, address in enumerate(addresses)
+            f"__attribute__((used)) __device__ auto {ADDRESS}{index} = {address};\n"
+            for index, address in enumerate(addresses)
         ]
+        text, log = self._run("".join([probes, *holders]))
+        self.program = Program(text.decode())
+        symbols, requested, self.launch_bounds = settle_interface(self.program)
+        return Build(b"", log, symbols, requested)
+
+    def debug_build(self, appendix: str) -> bytes:
+        return self._run(appendix, *DEBUG_TYPES, "-Xclang", "-debug-info-kind=standalone")[0]
+
+    def _run(self, appendix: str, *last: str) -> tuple[bytes, str]:
         # The cast that picks an overload must name the kernels' calling convention: see probes.h.
-        ending = "".join(["#include <level_zero/probes.h>\n", probes, *holders])
-        ending = ending.replace("(void (*)(", "(__global__ void (*)(")
+        ending = "#include <level_zero/probes.h>\n" + appendix.replace("(void (*)(", "(__global__ void (*)(")
         with tempfile.TemporaryDirectory(prefix="gpuabstract-") as folder:
             source = Path(folder, "source.cu")
             source.write_text(self._request.numbered_text() + ending, encoding="utf-8", errors="replace")
             flags = [*self._folders, self._request.write_headers(Path(folder)), *self._request.flags()]
-            result = execute(self._clang, [*_LANGUAGE, *_PRELUDE, *flags, *_OUTPUT, str(source)])
+            result = execute(self._clang, [*_LANGUAGE, *_PRELUDE, *flags, *_OUTPUT, *last, str(source)])
         log = result.stderr.decode(errors="replace")
         if result.returncode or not result.stdout:
             raise CompileError(f"{self._request.filename} did not compile", log)
-        self.program = Program(result.stdout.decode())
-        symbols, requested, self.launch_bounds = settle_interface(self.program)
-        return Build(b"", log, symbols, requested)
+        return result.stdout, log
 
 
 def _inlined(opt: Path, program: Program, filename: str) -> Program:

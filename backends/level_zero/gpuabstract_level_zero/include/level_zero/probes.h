@@ -6,4 +6,7 @@
 namespace gpuabstract {
 template <class... T_>
 __host__ __device__ Codes<Parameter_<T_>::code_...> describe_(__global__ void (*)(T_...));
+
+template <class... T_> struct Types_;
+template <class... T_> __host__ __device__ Types_<T_...> types_of_(__global__ void (*)(T_...));
 }
