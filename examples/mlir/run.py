@@ -1,4 +1,7 @@
-"""Run the programs that build.py compiled, and compare with numpy: python run.py FOLDER"""
+"""Run the programs beside this script, and compare with numpy: python run.py [FOLDER]
+
+They are compiled for the device at hand, or else loaded from a FOLDER that build.py has filled.
+"""
 
 import sys
 from pathlib import Path
@@ -7,27 +10,30 @@ import numpy as np
 
 from gpuabstract import mgpu
 
-if len(sys.argv) != 2:
-    sys.exit(__doc__)
-folder = Path(sys.argv[1])
 
-with mgpu.load(folder / "axpy.so") as program:
+def open_program(name: str) -> mgpu.Program:
+    if len(sys.argv) > 1:
+        return mgpu.load(Path(sys.argv[1], f"{name}.so"))
+    return mgpu.compile(Path(__file__).with_name(f"{name}.mlir"))
+
+
+with open_program("axpy") as program:
     x, y = np.arange(1000, dtype=np.float32), np.ones(1000, np.float32)
-    program.call("axpy", np.float32(2), x, y)
+    program.call("axpy", 2.0, x, y)
     np.testing.assert_array_equal(y, 2 * x + 1)
     print("axpy:", y[:5])
 
-with mgpu.load(folder / "two_streams.so") as program:
+with open_program("two_streams") as program:
     x, out = np.arange(1000, dtype=np.int32), np.empty(1000, np.int32)
     program.call("square_plus", x, 7, out)
     np.testing.assert_array_equal(out, x * x + 7)
     print("square_plus:", out[:5])
 
-with mgpu.load(folder / "host_memory.so") as program:
+with open_program("host_memory") as program:
     table = np.zeros((3, 4), np.int32)
     program.call("label", table)
     np.testing.assert_array_equal(table, 100 * np.arange(3)[:, None] + np.arange(4))
     print("label:", table[-1])
-    total = program.call("sum_of_squares", 100, returns=np.int64)
+    total = program.call("sum_of_squares", 100)
     np.testing.assert_equal(total, np.sum(np.arange(1, 101) ** 2))
     print("sum_of_squares:", total)

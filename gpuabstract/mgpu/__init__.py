@@ -1,11 +1,11 @@
-"""MLIR's GPU runtime functions on the selected backend, and a loader for programs that call them."""
+"""Compiles and runs programs in MLIR's `gpu` dialect, and has the runtime functions that they call."""
 
+from gpuabstract.mgpu.building import build
 from gpuabstract.mgpu.functions import (
     mgpuEventCreate,
     mgpuEventDestroy,
     mgpuEventRecord,
     mgpuEventSynchronize,
-    mgpuLaunchKernel,
     mgpuMemAlloc,
     mgpuMemcpy,
     mgpuMemFree,
@@ -15,26 +15,33 @@ from gpuabstract.mgpu.functions import (
     mgpuMemHostUnregisterMemRef,
     mgpuMemset16,
     mgpuMemset32,
-    mgpuModuleGetFunction,
-    mgpuModuleLoad,
-    mgpuModuleLoadJIT,
-    mgpuModuleUnload,
     mgpuSetDefaultDevice,
     mgpuStreamCreate,
     mgpuStreamDestroy,
     mgpuStreamSynchronize,
     mgpuStreamWaitEvent,
 )
-from gpuabstract.mgpu.program import Program, load
+from gpuabstract.mgpu.kernels import (
+    mgpuLaunchKernel,
+    mgpuLaunchKernelCooperative,
+    mgpuModuleGetFunction,
+    mgpuModuleLoad,
+    mgpuModuleLoadJIT,
+    mgpuModuleUnload,
+)
+from gpuabstract.mgpu.program import Program, compile, load
 
 __all__ = [
     "Program",
+    "build",
+    "compile",
     "load",
     "mgpuEventCreate",
     "mgpuEventDestroy",
     "mgpuEventRecord",
     "mgpuEventSynchronize",
     "mgpuLaunchKernel",
+    "mgpuLaunchKernelCooperative",
     "mgpuMemAlloc",
     "mgpuMemFree",
     "mgpuMemHostRegister",

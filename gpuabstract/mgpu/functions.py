@@ -1,23 +1,17 @@
-"""The functions that MLIR's `gpu` dialect is lowered to. Handles and pointers are integers."""
+"""The mgpu functions for devices, streams, events and memory. Handles and pointers are integers."""
 
-import ctypes
 import threading
 
 import numpy as np
 
 import gpuabstract
-from gpuabstract import Buffer, Device, Event, Kernel, Module, Stream
-from gpuabstract.compiler import Parameter
-from gpuabstract.compiler.signature import NUMBERS
-from gpuabstract.errors import NotSupportedError
-from gpuabstract.mgpu import addresses, assembly, internals, memrefs
+from gpuabstract import Buffer, Device, Event, Stream
+from gpuabstract.mgpu import addresses, internals, memrefs
 from gpuabstract.mgpu.addresses import pointer, unsigned
 from gpuabstract.mgpu.handles import Handles
 
 _streams = Handles[Stream]("stream")
 _events = Handles[Event]("event")
-_modules = Handles[tuple[Module, dict[str, int]]]("module")  # with the handles of its functions
-_functions = Handles[Kernel]("function")
 _null_streams: dict[Device, Stream] = {}
 _thread = threading.local()
 _lock = threading.RLock()
@@ -52,12 +46,12 @@ def mgpuStreamDestroy(stream: int) -> None:
 
 
 def mgpuStreamSynchronize(stream: int | None) -> None:
-    _stream(stream).synchronize()
+    stream_of(stream).synchronize()
 
 
 def mgpuStreamWaitEvent(stream: int | None, event: int) -> None:
     """Make the stream's later work wait for the event's latest record. The host does not wait."""
-    _stream(stream).wait(_events[event])
+    stream_of(stream).wait(_events[event])
 
 
 def mgpuEventCreate() -> int:
@@ -73,10 +67,10 @@ def mgpuEventSynchronize(event: int) -> None:
 
 
 def mgpuEventRecord(event: int, stream: int | None) -> None:
-    _stream(stream).record(_events[event])
+    stream_of(stream).record(_events[event])
 
 
-def _stream(handle: int | None) -> Stream:
+def stream_of(handle: int | None) -> Stream:
     if handle is not None and handle != 0:
         return _streams[handle]
     device = default_device()
@@ -100,7 +94,7 @@ def _close_after_work(buffer: Buffer) -> None:
 def mgpuMemAlloc(size: int, stream: int | None = 0, host_shared: bool = False) -> int:
     """Device memory, or managed memory with `host_shared`. A size of 0 gives a null pointer."""
     size = unsigned(size, "the size")
-    buffer = _stream(stream).empty(size, np.uint8, "managed" if host_shared else "device")
+    buffer = stream_of(stream).empty(size, np.uint8, "managed" if host_shared else "device")
     if not size:
         return 0
     address = internals.address_of(buffer)
@@ -111,14 +105,14 @@ def mgpuMemAlloc(size: int, stream: int | None = 0, host_shared: bool = False) -
 def mgpuMemFree(address: int | None, stream: int | None = 0) -> None:
     """Free the memory once the work that is now on any stream is over. The host does not wait."""
     if stream:
-        _stream(stream)
+        stream_of(stream)
     if address:
         _close_after_work(addresses.allocated.pop(unsigned(address, "the address")))
 
 
 def mgpuMemcpy(dst: int, src: int, size: int, stream: int | None) -> None:
     """Copy bytes between any kinds of memory. With pageable memory, it is done with that on return."""
-    queue, size = _stream(stream), unsigned(size, "the size")
+    queue, size = stream_of(stream), unsigned(size, "the size")
     if not size:
         return
     target = addresses.resolve(queue.device, dst, size, "the destination")
@@ -139,7 +133,7 @@ def mgpuMemset16(dst: int, value: int, count: int, stream: int | None) -> None:
 
 
 def _memset(dst: int, value: int, count: int, stream: int | None, item_bytes: int) -> None:
-    queue, value = _stream(stream), unsigned(value, "the value", 8 * item_bytes)
+    queue, value = stream_of(stream), unsigned(value, "the value", 8 * item_bytes)
     if size := unsigned(count, "the count") * item_bytes:
         target = addresses.resolve(queue.device, dst, size, "the destination")
         if not isinstance(target, Buffer):
@@ -167,83 +161,3 @@ def mgpuMemHostUnregisterMemRef(rank: int, descriptor: int, item_bytes: int) -> 
     address, size = memrefs.extent(rank, descriptor, item_bytes)
     if size:
         mgpuMemHostUnregister(address)
-
-
-# Modules and launches
-
-
-def mgpuModuleLoad(data: int | bytes, size: int) -> int:
-    """Load anything that `device.load` takes."""
-    size = unsigned(size, "the size")
-    if not isinstance(data, bytes):
-        data = addresses.host_bytes(pointer(data, "the module's data"), size).tobytes()
-    if size > len(data):
-        raise ValueError(f"the module's data has {len(data)} bytes, not {size}")
-    return _modules.add((default_device().load(data[:size]), {}))
-
-
-def mgpuModuleLoadJIT(data: int | bytes | str, opt_level: int) -> int:
-    """Load PTX or SPIR-V assembly that ends with a zero byte. The driver chooses how much to optimise."""
-    binary = assembly.to_binary(_text(data, "the module's text"))
-    return mgpuModuleLoad(binary, len(binary))
-
-
-def mgpuModuleUnload(module: int) -> None:
-    """End the module and its functions. It leaves the device once its queued launches are over."""
-    with _lock:
-        loaded, functions = _modules.pop(module)
-        for function in functions.values():
-            _functions.pop(function)
-    loaded.close()
-
-
-def mgpuModuleGetFunction(module: int, name: int | bytes | str) -> int:
-    name = _text(name, "the function's name").decode(errors="replace")
-    with _lock:
-        loaded, functions = _modules[module]
-        if name not in functions:  # MLIR asks before every launch
-            functions[name] = _functions.add(loaded.kernel(name))
-        return functions[name]
-
-
-def mgpuLaunchKernel(
-    function: int,
-    grid_x: int,
-    grid_y: int,
-    grid_z: int,
-    block_x: int,
-    block_y: int,
-    block_z: int,
-    shared: int,
-    stream: int | None,
-    params: int | None,
-    extra: int | None,
-    count: int,
-) -> None:
-    """`params` is the address of `count` pointers, one to each argument. `extra` must be null."""
-    kernel = _functions[function]
-    if extra:
-        raise NotSupportedError(f"{kernel.name}: arguments are given in params, and extra must be null")
-    if count != len(kernel.signature):
-        raise TypeError(
-            f"{kernel.name}({kernel.signature}) takes {len(kernel.signature)} arguments, and got {count}"
-        )
-    places = (ctypes.c_size_t * count).from_address(pointer(params, "params")) if count else ()
-    arguments = map(_argument, kernel.signature, places)
-    grid, block = (grid_x, grid_y, grid_z), (block_x, block_y, block_z)
-    kernel.launch(_stream(stream), grid, block, *arguments, shared=shared)
-
-
-def _argument(parameter: Parameter, place: int) -> object:
-    data = (ctypes.c_char * parameter.size).from_address(pointer(place, "an entry of params"))
-    if parameter.pointer:
-        return ctypes.c_void_p(addresses.on_device(int.from_bytes(data, "little")))
-    if parameter.type == "bfloat16":
-        return np.frombuffer(b"\0\0" + data.raw, np.float32)[0]
-    return np.frombuffer(data.raw, parameter.type)[0] if parameter.type in NUMBERS else data
-
-
-def _text(text: int | bytes | str, what: str) -> bytes:
-    if isinstance(text, str):
-        text = text.encode()
-    return text.partition(b"\0")[0] if isinstance(text, bytes) else ctypes.string_at(pointer(text, what))

@@ -1,39 +1,56 @@
 """A shared object that MLIR compiled, and calls of its functions."""
 
 import ctypes
+import functools
+import json
 import os
+import tempfile
 import threading
 import weakref
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from numpy.typing import DTypeLike
 
-from gpuabstract import Buffer, fork, shutdown
-from gpuabstract.errors import NotFoundError, NotSupportedError
-from gpuabstract.mgpu import functions, internals, memrefs
+from gpuabstract import fork, shutdown
+from gpuabstract.errors import Error, NotFoundError, NotSupportedError
+from gpuabstract.mgpu import addresses, building, functions, generic, types
+from gpuabstract.mgpu.arguments import Arguments
 from gpuabstract.mgpu.internals import Closable, closed
+from gpuabstract.mgpu.results import Results, free_on_host
 from gpuabstract.mgpu.server import PARAMETERS, Server, Thing
 from gpuabstract.mgpu.shared_object import SharedObject
 
 _WRAPPER = "_mlir_ciface_"
 _loaded: "dict[_Code, weakref.ref[Program]]" = {}
+_libc = ctypes.CDLL(None)
+
+
+def compile(source: building.Source) -> "Program":
+    """Compile MLIR, given as text or a path, for the selected device, and load it."""
+    device, source = functions.default_device(), building.text_or_path(source)
+    with tempfile.TemporaryDirectory(prefix="gpuabstract-") as folder:
+        library = Path(folder, "program.so")
+        building.build(source, library, device.backend, device.properties.architecture)
+        return Program(library, str(source) if isinstance(source, Path) else "the program")
 
 
 def load(path: str | os.PathLike[str]) -> "Program":
     """Load a shared object that MLIR compiled, and serve its mgpu functions on the selected backend."""
-    for code, program in _loaded.copy().items():
-        if program() is None:
-            code.close()
-    return Program(Path(path))
+    return Program(Path(path), os.fspath(path))
 
 
 class Program(Closable):
-    """What `load` returns. Each load has its own modules and global variables."""
+    """What `compile` and `load` return. Each load has its own modules and global variables."""
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    def __init__(self, path: Path, title: str) -> None:
+        for code, program in _loaded.copy().items():
+            if program() is None:
+                code.close()
+        self._title = title
+        # Read now, since it may be edited for the next build.
+        self._source_path = path.with_suffix(".mlir")
+        self._source = self._source_path.read_bytes() if os.path.isfile(self._source_path) else b""
         self._code = _Code(path)
         _loaded[self._code] = weakref.ref(self)
         # Handlers run last first, and this one needs the device.
@@ -42,48 +59,96 @@ class Program(Closable):
         shutdown.handlers.append(_close_all)
 
     def __repr__(self) -> str:
-        return f"<Program {self._path}>"
+        return f"<Program {self._title}>"
 
-    def call(self, name: str, *args: object, returns: DTypeLike | None = None) -> Any:
-        """Call a function, wait for the streams that it made, and raise its first failure.
+    def call(
+        self, name: str, *args: object, signature: str | None = None, returns: DTypeLike | None = None
+    ) -> Any:
+        """Call a function and wait for its work. Returns its results, or raises its first failure.
 
-        Arrays and Buffers become memrefs. `returns` is the dtype of a scalar result. The file records
-        no types, so the arguments must be the ones that the function declares.
+        `signature`, such as "(f32, memref<?xf32>) -> i64", tells the types that the file does not.
+        `returns` is the result's dtype, for an integer that is to be read as unsigned.
         """
         fork.check()
-        exports = self._code.file.exports
-        symbol = next((symbol for symbol in (f"{_WRAPPER}{name}", name) if symbol in exports), None)
-        if symbol is None:
-            names = ", ".join(sorted({symbol.removeprefix(_WRAPPER) for symbol in exports})) or "none"
-            raise NotFoundError(f"{self._path} has no function {name!r}. It has: {names}")
-        result_type = None if returns is None else _scalar_type(np.dtype(returns))
-        held = [(value, internals.hold(value)) for value in args if isinstance(value, Buffer)]
-        converted = []
-        for position, value in enumerate(args, 1):
-            try:
-                converted += _convert(value, symbol.startswith(_WRAPPER))
-            except (TypeError, ValueError, OverflowError) as error:
-                raise type(error)(f"{name}: argument {position}: {error}") from None
-        for buffer, _ in held:
-            internals.wait_for_work(buffer)
-        arrays = [value for value in args if isinstance(value, np.ndarray)]
-
-        def ends(thing: Thing) -> bool:
-            # MLIR never destroys a stream that another has joined, and an array may be freed after the call.
-            release, number = thing
-            if release == "mgpuMemHostUnregister":
-                return any(0 <= number - array.ctypes.data < array.nbytes for array in arrays)
-            return release == "mgpuStreamDestroy"
-
-        with self._code as code, code.server.running(ends):
+        symbol = self._symbol(name)
+        has_wrapper = symbol != name
+        with self._code as code:
+            function_type = self._type(name, signature)
+            results = Results(name, function_type.results, returns, has_wrapper)
+            arguments = Arguments(name, function_type, args, has_wrapper)
             function = code.file.library[symbol]
-            function.restype = result_type
-            result = function(*converted)
-        return result
+            function.restype = results.c_type
+            return _run(code.server, function, arguments, results)
+
+    def _symbol(self, name: str) -> str:
+        exports = self._code.file.exports
+        for symbol in (f"{_WRAPPER}{name}", name):
+            if symbol in exports:
+                return symbol
+        names = ", ".join(sorted({symbol.removeprefix(_WRAPPER) for symbol in exports})) or "none"
+        raise NotFoundError(f"{self._title} has no function {name!r}. It has: {names}")
+
+    def _type(self, name: str, signature: str | None) -> types.FunctionType:
+        if not isinstance(signature, str | None):
+            raise TypeError(f"a signature is text, not {type(signature).__name__}")
+        recorded = self._recorded_types.get(name)
+        if signature is not None:
+            if recorded and types.parse(recorded) != types.parse(signature):
+                raise TypeError(f"{name} is {recorded}, and the signature says {signature}")
+            return types.parse(signature)
+        if found := recorded or self._source_types.get(name):
+            return types.parse(found)
+        raise TypeError(
+            f"the types of {name} are unknown. Build the program with mgpu.build, put its MLIR beside it as "
+            f'{self._source_path.name}, or pass them as signature="(f32, memref<?xf32>) -> ()"'
+        )
+
+    @functools.cached_property
+    def _recorded_types(self) -> dict[str, str]:
+        text = self._code.file.string(building.TYPES_SYMBOL)
+        return dict(json.loads(text)) if text else {}
+
+    @functools.cached_property
+    def _source_types(self) -> dict[str, str]:
+        if not self._source:
+            return {}
+        try:
+            return generic.function_types(generic.parse(self._source, str(self._source_path)))
+        except Error as error:
+            error.add_note(
+                f"It was to read the types from {self._source_path}. signature= can give them instead"
+            )
+            raise
 
     def close(self) -> None:
         """Run its destructors, release all that it holds and unload it, once no call is in progress."""
         self._code.close()
+
+
+def _run(server: Server, function: Any, arguments: Arguments, results: Results) -> Any:
+    extents, on_host = arguments.host_extents.copy(), set[int]()
+
+    def ends(thing: Thing) -> bool:
+        # MLIR never destroys a stream that another has joined, and an array may be freed after the call.
+        release, number = thing
+        if release == "mgpuMemHostUnregister":
+            return any(0 <= number - start < size for start, size in extents)
+        return release == "mgpuStreamDestroy"
+
+    try:
+        with server.running(ends) as run:
+            results.receive(function(*results.leading_arguments, *arguments.converted))
+            _libc.fflush(None)  # what it printed is not to come after what Python prints next
+            on_host.update(
+                at for at in results.allocations() - run.stand_ins.keys() if not addresses.allocated.find(at)
+            )
+            extents += results.spans(on_host)
+        try:
+            return results.values()
+        finally:
+            server.free_results(results.allocations(), run)
+    finally:
+        free_on_host(on_host)
 
 
 class _Code:
@@ -132,38 +197,3 @@ class _Code:
 def _close_all() -> None:
     for code in _loaded.copy():
         code.close()
-
-
-def _convert(value: object, has_wrapper: bool) -> list[Any]:
-    """The C arguments for one value. A wrapper takes a memref by address, and a bare function by field."""
-    if isinstance(value, Buffer | np.ndarray):
-        words = memrefs.describe(_address(value), value.shape)
-        return [(ctypes.c_uint64 * len(words))(*words)] if has_wrapper else list(map(ctypes.c_uint64, words))
-    if isinstance(value, np.generic):
-        return [_scalar_type(value.dtype)(value.item())]
-    if isinstance(value, int):
-        if not -(1 << 63) <= value < 1 << 64:
-            raise OverflowError(f"{value} does not fit in 64 bits")
-        return [ctypes.c_int64(value)]  # narrower integers are passed in the same place
-    if isinstance(value, float):
-        raise TypeError("the file does not tell a float's width, so pass np.float32 or np.float64")
-    if isinstance(value, ctypes._SimpleCData | ctypes._Pointer | ctypes.Array):
-        return [value]
-    raise TypeError(f"pass a numpy array, a Buffer, a number or a ctypes value, not {type(value).__name__}")
-
-
-def _address(array: Buffer | np.ndarray[Any, Any]) -> int:
-    if isinstance(array, Buffer):
-        return internals.address_of(array)
-    flags, dtype = array.flags, array.dtype
-    if dtype.hasobject or not dtype.isnative:
-        raise TypeError(f"a memref cannot hold {dtype}")
-    if not (flags.c_contiguous and flags.aligned and flags.writeable):
-        raise ValueError("an array must be C-contiguous, aligned and writable: pass array.copy()")
-    return array.ctypes.data
-
-
-def _scalar_type(dtype: np.dtype[Any]) -> Any:
-    if dtype.kind not in "biu" and dtype not in (np.float32, np.float64):
-        raise TypeError(f"a scalar is a bool, an integer, float32 or float64, not {dtype}")
-    return np.ctypeslib.as_ctypes_type(dtype)

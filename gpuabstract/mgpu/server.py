@@ -3,6 +3,7 @@
 import ctypes
 import functools
 import mmap
+import platform
 import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -10,7 +11,7 @@ from contextlib import contextmanager, suppress
 from ctypes import c_int32, c_int64, c_uint8, c_uint16, c_uint32, c_uint64
 from typing import Any
 
-from gpuabstract.mgpu import functions, memrefs
+from gpuabstract.mgpu import functions, kernels, memrefs
 
 _WORD = c_uint64  # a handle, a pointer or a size
 PARAMETERS: dict[str, Sequence[Any]] = {
@@ -33,11 +34,17 @@ PARAMETERS: dict[str, Sequence[Any]] = {
     "mgpuMemHostRegisterMemRef": [c_int64, _WORD, c_int64],
     "mgpuMemHostUnregisterMemRef": [c_int64, _WORD, c_int64],
     "mgpuModuleLoad": [_WORD, _WORD],
-    "mgpuModuleLoadJIT": [_WORD, c_int32],
+    "mgpuModuleLoadJIT": [_WORD, c_int32],  # assembly.py says why not the size
     "mgpuModuleUnload": [_WORD],
     "mgpuModuleGetFunction": [_WORD, _WORD],
     "mgpuLaunchKernel": [_WORD, *[c_int64] * 6, c_int32, _WORD, _WORD, _WORD, _WORD],
+    "mgpuLaunchKernelCooperative": [_WORD, *[c_int64] * 9, c_int32, _WORD, _WORD, _WORD],
 }
+# MLIR's runtime for AMD has these. They return a struct, whose place is a first argument only on x86-64.
+_DEVICE_MEMREFS = ("mgpuMemGetDeviceMemRef1dFloat", "mgpuMemGetDeviceMemRef1dInt32")
+if platform.machine() == "x86_64":
+    PARAMETERS.update(dict.fromkeys(_DEVICE_MEMREFS, [c_int64] * 6))
+_FUNCTIONS = {**vars(functions), **vars(kernels)}
 # What ends the thing that each function makes.
 _RELEASES = {
     "mgpuStreamCreate": "mgpuStreamDestroy",
@@ -58,7 +65,7 @@ class Run:
     def __init__(self) -> None:
         self.failure: BaseException | None = None
         self.is_serving = False
-        self.stand_ins: list[mmap.mmap] = []
+        self.stand_ins: dict[int, mmap.mmap] = {}  # by address
 
     def fail(self, failure: BaseException) -> None:
         if self.failure is None:
@@ -79,7 +86,7 @@ class Server:
         }
 
     @contextmanager
-    def running(self, ends: Callable[[Thing], bool]) -> Iterator[None]:
+    def running(self, ends: Callable[[Thing], bool]) -> Iterator[Run]:
         """Surrounds the program's code, and raises its first failure.
 
         Of what the code made and left, this releases all after a failure, and else what `ends` chooses.
@@ -88,14 +95,14 @@ class Server:
         run = self._thread.run = Run()
         try:
             with _interrupts_as_failures(run):
-                yield
+                yield run
         except BaseException as error:
             run.fail(error)
         self._thread.run = outer
         if self._background.failure is not None:
             run.fail(self._background.failure)
             self._background.failure = None
-        made = [thing for thing, maker in self._owned.copy().items() if maker is run]
+        made = self._made_by(run)
         self._release(list(filter(ends, made)), run)
         if run.failure is not None:
             self._release(made, run)
@@ -110,15 +117,28 @@ class Server:
             unload()
         self._release(list(self._owned), Run())
 
+    def free_results(self, allocations: set[int], run: Run) -> None:
+        """Free the memory that a run has allocated and returned."""
+        self._release(
+            [(name, at) for name, at in self._made_by(run) if name == "mgpuMemFree" and at in allocations],
+            run,
+        )
+
+    def _made_by(self, run: Run) -> list[Thing]:
+        return [thing for thing, maker in self._owned.copy().items() if maker is run]
+
     def _release(self, things: list[Thing], run: Run) -> None:
         for thing in reversed(things):
             if self._owned.pop(thing, None):
                 try:
-                    getattr(functions, thing[0])(thing[1])
+                    _FUNCTIONS[thing[0]](thing[1])
                 except Exception as error:
                     run.fail(error)
 
     def _serve(self, name: str, *args: int) -> int:
+        if name in _DEVICE_MEMREFS:  # the host's address serves, since launches and copies translate it
+            memrefs.words_type(1).from_address(args[0])[:] = list(args[1:])
+            return args[0]
         run = getattr(self._thread, "run", None) or self._background
         if run.failure is None:
             try:
@@ -133,8 +153,10 @@ class Server:
         if name == "mgpuMemAlloc" and args[2]:
             # The program cannot know of the failure, and will go on to use this from the host.
             with suppress(OSError, OverflowError):
-                run.stand_ins.append(memory := mmap.mmap(-1, args[0], mmap.MAP_PRIVATE | _NO_RESERVE))
-                return ctypes.addressof(ctypes.c_char.from_buffer(memory))
+                memory = mmap.mmap(-1, args[0], mmap.MAP_PRIVATE | _NO_RESERVE)
+                address = ctypes.addressof(ctypes.c_char.from_buffer(memory))
+                run.stand_ins[address] = memory
+                return address
         return 0
 
     def _perform(self, run: Run, name: str, args: tuple[int, ...]) -> int:
@@ -146,7 +168,7 @@ class Server:
         # Before the call, since another thread may be given the same address as soon as it is free.
         maker = self._owned.pop((name, args[0]), None) if args else None
         try:
-            result: int = getattr(functions, name)(*args) or 0
+            result: int = _FUNCTIONS[name](*args) or 0
         except BaseException:
             if maker:
                 self._owned[name, args[0]] = maker

@@ -1,12 +1,16 @@
 """Loads a shared object, with chosen addresses for the functions that it imports.
 
-What is loaded is a private copy, edited in two ways. Each import becomes a local symbol with an absolute
-address, so nothing is compiled, and nothing is added to the process's global symbols. And the list of
-destructors is hidden from the dynamic linker, which could run them after Python is gone.
+What is loaded is a private copy, edited in three ways:
+
+- Each import becomes a local symbol with an absolute address, so nothing is compiled, and nothing is added
+  to the process's global symbols.
+- Its own functions are protected, or else its calls of a `step` or an `advance` would go to the C library's.
+- The list of destructors is hidden from the dynamic linker, which could run them after Python is gone.
 """
 
 import ctypes
 import os
+import re
 import struct
 from collections.abc import Mapping
 from pathlib import Path
@@ -18,6 +22,7 @@ from gpuabstract.plugin.memfd import memfd_create
 
 _SHARED_OBJECT, _DYNAMIC_SECTION, _ABSOLUTE = 3, 6, 0xFFF1
 _FINI_ARRAY, _FINI_ARRAY_SIZE = 26, 28
+_PROTECTED = 3
 _SYMBOL_SIZE = 24
 _DEFINITION = struct.Struct("<BBHQ")  # after a symbol's name: binding and type, visibility, section, value
 
@@ -43,6 +48,8 @@ class SharedObject:
             if not symbol.section and symbol.name in addresses:
                 definition = elf.FUNCTION, 0, _ABSOLUTE, addresses[symbol.name]
                 _DEFINITION.pack_into(table, index * _SYMBOL_SIZE + 4, *definition)
+            elif symbol.name in self.exports and not symbol.name.startswith("_Z"):  # C++ shares its own
+                table[index * _SYMBOL_SIZE + 5] = _PROTECTED
         dynamic = self._section(_DYNAMIC_SECTION).cast("Q")
         places = {dynamic[index]: index + 1 for index in range(0, len(dynamic), 2)}
         self._destructors = range(0)
@@ -59,7 +66,15 @@ class SharedObject:
         except OSError as error:
             os.close(self._descriptor)
             reason = str(error).removeprefix(f"{self._copy}: ")
+            if re.search(r"undefined symbol: (_mlir_ciface_)?(print[A-Z]|memrefCopy|rtclock)", reason):
+                reason += ". Link it with libmlir_runner_utils and libmlir_c_runner_utils, as mgpu.build does"
             raise InvalidImageError(f"{self._path} cannot be loaded: {reason}") from None
+
+    def string(self, name: str) -> bytes | None:
+        """The text in one of its variables, while it is loaded."""
+        if not any(symbol.name == name and symbol.section for symbol in self._symbols):
+            return None
+        return ctypes.string_at(ctypes.addressof(ctypes.c_char.in_dll(self.library, name)))
 
     def close(self) -> None:
         """Run its destructors, and unload it."""

@@ -10,6 +10,7 @@ from gpuabstract.plugin.backend import Backend
 
 if TYPE_CHECKING:
     from gpuabstract.compiler import Compiler
+    from gpuabstract.compiler.mlir import MlirTarget
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -39,6 +40,10 @@ class Platform(ABC):
     def compiler(self) -> "Compiler":
         """The compiler, which needs no device and loads nothing until it compiles."""
         raise NotSupportedError(f"the {self.name} backend has no compiler")
+
+    def mlir_target(self, architecture: str) -> "MlirTarget":
+        """How `mgpu.compile` makes this backend's kernels. Needs no device."""
+        raise NotSupportedError(f"the {self.name} backend cannot compile MLIR's kernels")
 
     def libraries(self) -> dict[str, Callable[[], object]]:
         """For `gpuabstract info`: by title, functions that give a path or raise NotConfiguredError."""

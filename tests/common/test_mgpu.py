@@ -72,7 +72,7 @@ def held_up(stream):
     gate = threading.Event()
     with gpu.device().stream() as other:
         other.call(gate.wait, 60)
-        mgpu.functions._stream(stream).wait(other)
+        mgpu.functions.stream_of(stream).wait(other)
         try:
             yield
         finally:
@@ -86,7 +86,7 @@ def used_bytes():
 
 
 def test_programs_are_served_every_function():
-    assert set(server.PARAMETERS) == {name for name in mgpu.__all__ if name.startswith("mgpu")}
+    assert set(server.PARAMETERS) >= {name for name in mgpu.__all__ if name.startswith("mgpu")}
 
 
 @pytest.mark.parametrize("is_null", [False, True])
@@ -273,7 +273,10 @@ def test_arguments_and_results(program):
     out = np.zeros(10, np.int16)
     assert program.call("fill", out, -2) is None
     np.testing.assert_array_equal(out, [-2] * 10)
-    assert program.call("corner", np.float32(0.5), np.arange(12.0).reshape(3, 4), -1, returns=float) == 4.5
+    signature = "(f32, memref<?x?xf64, strided<[?, ?], offset: ?>>, i8) -> f64"
+    table = np.arange(12.0).reshape(3, 4)
+    assert program.call("corner", 0.5, table, -1, signature=signature) == 4.5
+    assert program.call("corner", 0.5, table[::-1, :3].T, 1, signature=signature) == 2
 
 
 @pytest.mark.gpu_needs("host_calls")
@@ -285,21 +288,28 @@ def test_a_call_follows_the_work_on_its_buffers(program, gpu_stream):
     np.testing.assert_array_equal(gpu_stream.to_host(buffer), [2] * 5 + [1] * 5)
 
 
-@pytest.mark.parametrize(
-    ("value", "error", "words"),
-    [
-        (1.0, TypeError, "np.float32"),
-        ([1], TypeError, "not list"),
-        (np.float16(1), TypeError, "not float16"),
-        (1 << 64, OverflowError, "64 bits"),
-        (VALUES[::2], ValueError, "C-contiguous"),
-        (np.frombuffer(b"ab", np.int16), ValueError, "writable"),
-        (np.zeros(1, ">i2"), TypeError, "cannot hold"),
-    ],
-)
-def test_bad_arguments(program, value, error, words):
-    with pytest.raises(error, match=f"fill: argument 1: .*{words}"):
-        program.call("fill", value, 0)
+def test_a_function_of_unknown_types_needs_a_signature(program):
+    with pytest.raises(TypeError, match=r"types of count_calls are unknown.*a client\.mlir.*signature="):
+        program.call("count_calls")
+    assert program.call("count_calls", signature="() -> i32") == 1
+    with pytest.raises(TypeError, match=r"fill is \(memref<\?xi16>, i16\), and the signature says"):
+        program.call("fill", np.zeros(1, np.int32), 0, signature="(memref<?xi32>, i16)")
+
+
+@pytest.mark.gpu_needs("cooperative_launch")
+def test_a_cooperative_launch(program, gpu_device, gpu_stream):
+    image = gpu_device.compile("""
+        #include <cooperative_groups.h>
+        extern "C" __global__ void together(int* out) {
+            atomicAdd(out, 1);
+            cooperative_groups::this_grid().sync();
+            out[1 + blockIdx.x] = *out;
+        }""").image
+    out = gpu_stream.zeros(3, np.int32)
+    program.call("launch_together", ctypes.c_char_p(image), len(image), 0, out)
+    np.testing.assert_array_equal(gpu_stream.to_host(out), [6, 6, 6])
+    with pytest.raises(gpu.NotSupportedError, match="clusters"):
+        program.call("launch_together", ctypes.c_char_p(image), len(image), 2, out)
 
 
 def test_only_the_programs_own_functions_are_found(program):
@@ -345,7 +355,8 @@ def test_a_constructors_failure_is_raised_by_load(client, monkeypatch):
 def test_each_load_is_separate_and_closing_releases_all(client, capfd):
     before = used_bytes()
     with mgpu.load(client) as first, mgpu.load(client) as second:
-        assert [each.call("count_calls", returns=np.int32) for each in (first, first, second)] == [1, 2, 1]
+        counts = [each.call("count_calls", signature="() -> i32") for each in (first, first, second)]
+        assert counts == [1, 2, 1]
         assert used_bytes() == before + (2 << 20)
         assert not hasattr(ctypes.CDLL(None), "mgpuStreamCreate")
     first.close()

@@ -2,9 +2,10 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 
 from gpuabstract.compiler import Compiler
+from gpuabstract.compiler.mlir import MlirTarget
 from gpuabstract.plugin import Backend, Library, Platform
 from gpuabstract.plugin.driver_api import Markers
-from gpuabstract_cuda import compiler, driver
+from gpuabstract_cuda import compiler, driver, mlir
 from gpuabstract_cuda.backend import CudaBackend
 
 NVTX = Library(
@@ -33,6 +34,9 @@ class CudaPlatform(Platform):
 
     def compiler(self) -> Compiler:
         return compiler.Nvrtc(self._driver_major)
+
+    def mlir_target(self, architecture: str) -> MlirTarget:
+        return mlir.target(architecture)
 
     def libraries(self) -> dict[str, Callable[[], object]]:
         nvrtc = compiler.Nvrtc(self._driver_major)

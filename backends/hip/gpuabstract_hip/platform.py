@@ -3,9 +3,10 @@ from contextlib import AbstractContextManager
 from types import MappingProxyType
 
 from gpuabstract.compiler import Compiler
+from gpuabstract.compiler.mlir import MlirTarget
 from gpuabstract.plugin import Backend, Platform
 from gpuabstract.plugin.driver_api import Markers
-from gpuabstract_hip import driver
+from gpuabstract_hip import driver, mlir
 from gpuabstract_hip.backend import HipBackend
 from gpuabstract_hip.compiler import Hiprtc
 from gpuabstract_hip.libraries import COMGR, HIP, HIPRTC, ROCTX
@@ -26,6 +27,9 @@ class HipPlatform(Platform):
 
     def compiler(self) -> Compiler:
         return Hiprtc()
+
+    def mlir_target(self, architecture: str) -> MlirTarget:
+        return mlir.target(architecture)
 
     def libraries(self) -> dict[str, Callable[[], object]]:
         return {"runtime": HIP.find, "hiprtc": HIPRTC.find, "comgr": COMGR.find, "ROCTX": ROCTX.find}

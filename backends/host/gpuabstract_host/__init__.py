@@ -8,6 +8,7 @@ from gpuabstract_host.toolchain import find_compiler
 
 if TYPE_CHECKING:
     from gpuabstract.compiler import Compiler
+    from gpuabstract.compiler.mlir import MlirTarget
 
 
 class HostPlatform(Platform):
@@ -26,6 +27,11 @@ class HostPlatform(Platform):
         from gpuabstract_host.compiler import HostCompiler
 
         return HostCompiler()
+
+    def mlir_target(self, architecture: str) -> "MlirTarget":
+        from gpuabstract_host import mlir
+
+        return mlir.target(architecture)
 
     def libraries(self) -> dict[str, Callable[[], object]]:
         return {"C++ compiler": lambda: " ".join(find_compiler())}

@@ -2,8 +2,9 @@ from collections.abc import Callable
 
 from gpuabstract.compiler import Compiler
 from gpuabstract.compiler.llvm import find_clang
+from gpuabstract.compiler.mlir import MlirTarget
 from gpuabstract.plugin import Backend, Platform
-from gpuabstract_level_zero import driver
+from gpuabstract_level_zero import driver, mlir
 from gpuabstract_level_zero.backend import LevelZeroBackend
 from gpuabstract_level_zero.compiler import ClangCompiler
 from gpuabstract_level_zero.context import Context
@@ -25,6 +26,9 @@ class LevelZeroPlatform(Platform):
 
     def compiler(self) -> Compiler:
         return ClangCompiler()
+
+    def mlir_target(self, architecture: str) -> MlirTarget:
+        return mlir.TARGET
 
     def libraries(self) -> dict[str, Callable[[], object]]:
         return {"loader": driver.LIBRARY.find, "clang": find_clang}

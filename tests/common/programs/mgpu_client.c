@@ -10,11 +10,19 @@ void mgpuMemcpy(void *, void *, size_t, void *), mgpuMemset16(void *, uint16_t, 
 void mgpuMemHostRegisterMemRef(int64_t, void *, int64_t), mgpuSpMV(void);
 void *mgpuModuleGetFunction(void *, const char *);
 void mgpuLaunchKernel(void *, long, long, long, long, long, long, int, void *, void **, void **, size_t);
+void mgpuLaunchKernelCooperative(void *, long, long, long, long, long, long, long, long, long, int, void *,
+                                 void **, void **);
 
 typedef struct {
     int16_t *allocated, *data;
     int64_t offset, size, stride;
 } Vector;
+
+// `corner` and `count_calls` are left out.
+const char gpuabstract_mlir_types[] =
+    "{\"fill\": \"(memref<?xi16>, i16)\", \"fill_carelessly\": \"(memref<?xi16>, i16)\","
+    " \"fail_and_go_on\": \"(memref<4xi16>)\", \"interrupted\": \"(memref<?xi16>)\", \"spin\": \"(!llvm.ptr)\","
+    " \"launch\": \"(!llvm.ptr, index, !llvm.ptr)\", \"launch_together\": \"(!llvm.ptr, index, i64, !llvm.ptr)\"}";
 
 static void *stream, *scratch;
 static int calls;
@@ -72,6 +80,12 @@ void _mlir_ciface_interrupted(Vector *out) {
 void launch(const char *image, size_t size, const char *name) {
     void *function = mgpuModuleGetFunction(mgpuModuleLoad(image, size), name);
     mgpuLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, mgpuStreamCreate(), NULL, NULL, 0);
+}
+
+void launch_together(const char *image, size_t size, long cluster, int *out) {
+    void *function = mgpuModuleGetFunction(mgpuModuleLoad(image, size), "together"), *params[] = {&out};
+    mgpuLaunchKernelCooperative(function, 2, 1, 1, cluster, cluster, cluster, 3, 1, 1, 0, stream, params, NULL);
+    mgpuStreamSynchronize(stream);
 }
 
 void spin(volatile int *state) {

@@ -103,8 +103,7 @@ class Hiprtc(RuntimeCompiler):
         settle_interface(module)
         convert_as_nvidia(module)
         shift_as_nvidia(module)
-        from_ir = [*_target(request), "-x", "ir", "--target=amdgcn-amd-amdhsa", "-nogpulib"]
-        from_ir.append(f"-mcpu={request.architecture}")
+        from_ir = ir_flags(request)
 
         def simplify(text: str) -> str:
             return self.run(request, text, [*from_ir, "-O1", "-w", *_AS_TEXT], "Bitcode")[0].decode()
@@ -126,6 +125,12 @@ class Hiprtc(RuntimeCompiler):
             )
         build = super()._build(request, flags, appendix, ())
         return build._replace(requested=requested_kernels(Module(build.binary.decode())))
+
+
+def ir_flags(request: Request) -> list[str]:
+    """For LLVM IR that already holds what it calls of AMD's device library."""
+    from_ir = "-x", "ir", "--target=amdgcn-amd-amdhsa", "-nogpulib"
+    return [*_target(request), *from_ir, f"-mcpu={request.architecture}"]
 
 
 def _target(request: Request) -> list[str]:

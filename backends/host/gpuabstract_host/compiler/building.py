@@ -41,6 +41,9 @@ _LIBRARIES = ("-lm", "-lpthread", "-lc", "-lgcc", "-lc")
 class HostCompiler(CudaCppCompiler):
     headers = HEADERS
 
+    def __init__(self, assembly: str = "") -> None:
+        self._assembly = assembly  # device code from another compiler, which the source may call
+
     def identity(self) -> str:
         program, *arguments = find_compiler()
         return f"{file_identity(Path(program))} {arguments} checked={settings.CHECK.get()}"
@@ -64,7 +67,7 @@ class HostCompiler(CudaCppCompiler):
             request = request._replace(options=(*request.options, *folders))
 
             def compile_for(target: Target) -> Image:
-                build = functools.partial(_build, target, request, Path(folder))
+                build = functools.partial(_build, target, request, Path(folder), self._assembly)
                 debug_build = functools.partial(_debug_build, target, request, Path(folder))
                 return compile_with_signatures("host", request, build, debug_build)
 
@@ -78,7 +81,9 @@ class HostCompiler(CudaCppCompiler):
                 return compile_for(target._replace(command=command))
 
 
-def _build(target: Target, request: Request, folder: Path, probes: str, addresses: Sequence[str]) -> Build:
+def _build(
+    target: Target, request: Request, folder: Path, extra: str, probes: str, addresses: Sequence[str]
+) -> Build:
     text = f"#include <gpuabstract_host/prelude.h>\n{request.numbered_text()}{tables.rows(addresses)}{probes}"
     runtime = threading.Thread(target=_prepare_runtime, args=[target])
     runtime.start()
@@ -87,6 +92,7 @@ def _build(target: Target, request: Request, folder: Path, probes: str, addresse
     finally:
         runtime.join()
     host_code.refuse_ptx(assembly)
+    assembly += extra
     target.run("-c", "-x", "assembler", "-", "-o", "kernels.o", folder=folder, text=assembly)
     contents = objects.ObjectFile((folder / "kernels.o").read_bytes())
     host_code.refuse(declarations, contents.kernel_symbols(), contents.runs_at_load())

@@ -37,6 +37,9 @@ _OUTPUT = [
 class ClangCompiler(CudaCppCompiler):
     headers = HEADERS
 
+    def __init__(self, llvm_ir: str = "") -> None:
+        self._llvm_ir = llvm_ir  # device code from another compiler, which the source may call
+
     def identity(self) -> str:
         sources = sorted(HEADERS.parent.glob("*/*.py"))
         return "\n".join(map(file_identity, [*_toolchain(), *sources]))
@@ -48,7 +51,7 @@ class ClangCompiler(CudaCppCompiler):
         """The result serves every Intel GPU, whichever the request names."""
         clang, opt = _toolchain()
         check_version(clang)
-        front_end = _FrontEnd(clang, request, self.library_folders())
+        front_end = _FrontEnd(clang, request, self.library_folders(), self._llvm_ir)
         image = compile_with_signatures("level_zero", request, front_end.build, front_end.debug_build)
         define_arithmetic(front_end.program)
         program = _inlined(opt, front_end.program, request.filename)
@@ -72,9 +75,10 @@ class _FrontEnd:
     program: Program
     launch_bounds: dict[str, int]
 
-    def __init__(self, clang: Path, request: Request, folders: Sequence[Path]) -> None:
+    def __init__(self, clang: Path, request: Request, folders: Sequence[Path], llvm_ir: str) -> None:
         self._clang = clang
         self._request = request
+        self._llvm_ir = llvm_ir
         self._folders = [f"-isystem{folder}" for folder in folders]
 
     def build(self, probes: str, addresses: Sequence[str]) -> Build:
@@ -83,7 +87,8 @@ class _FrontEnd:
             for index, address in enumerate(addresses)
         ]
         text, log = self._run("".join([probes, *holders]))
-        self.program = Program(text.decode())
+        code = text.decode()
+        self.program = Program(_joined(self._clang, code, self._llvm_ir) if self._llvm_ir else code)
         symbols, requested, self.launch_bounds = settle_interface(self.program)
         return Build(b"", log, symbols, requested)
 
@@ -102,6 +107,15 @@ class _FrontEnd:
         if result.returncode or not result.stdout:
             raise CompileError(f"{self._request.filename} did not compile", log)
         return result.stdout, log
+
+
+def _joined(clang: Path, text: str, other: str) -> str:
+    with tempfile.NamedTemporaryFile("w", prefix="gpuabstract-", suffix=".ll") as file:
+        print(other, file=file, flush=True)
+        result = execute(clang.resolve().with_name("llvm-link"), ["-S", "-", file.name], text)
+    if result.returncode:
+        raise CompileError("llvm-link failed", result.stderr.decode(errors="replace"))
+    return result.stdout.decode()
 
 
 def _inlined(opt: Path, program: Program, filename: str) -> Program:
