@@ -1,11 +1,16 @@
 """These tests run under `tests/rigs/run level_zero`."""
 
+import gc
 import os
 import subprocess
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+
+from gpuabstract.plugin.memfd import memfd_create
+from gpuabstract_level_zero.platform import LevelZeroPlatform
 
 HERE = Path(__file__).parent
 
@@ -28,6 +33,44 @@ def run_python():
         return result
 
     return run
+
+
+@pytest.fixture
+def backend():
+    """A device with no runtime over it, and a context of its own. It must leave no descriptor open."""
+    platform = LevelZeroPlatform()
+    platform.device_count()
+    backend = platform.open(0)
+    gc.collect()
+    before = set(os.listdir("/proc/self/fd"))
+    yield backend
+    gc.collect()
+    while backend.reclaimer.waiting:
+        backend.reclaimer.waiting.popleft()()
+    backend.close()
+    assert set(os.listdir("/proc/self/fd")) <= before
+
+
+@pytest.fixture
+def stream(backend):
+    handle = backend.stream_create(0)
+    yield handle
+    assert backend.stream_synchronize(handle, 60)
+    backend.stream_destroy(handle)
+
+
+@pytest.fixture
+def new_file(backend):
+    """Makes a file in memory of so many bytes, as the test driver takes for another API's objects."""
+    with ExitStack() as files:
+
+        def make(size):
+            descriptor = memfd_create("another API")
+            files.callback(os.close, descriptor)
+            os.ftruncate(descriptor, size)
+            return descriptor
+
+        yield make
 
 
 @pytest.fixture(scope="session")

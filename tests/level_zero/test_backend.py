@@ -1,6 +1,6 @@
 """What is particular to this backend, on the test driver."""
 
-import gc
+import itertools
 import re
 from contextlib import ExitStack
 
@@ -8,9 +8,8 @@ import numpy as np
 import pytest
 
 import gpuabstract as gpu
-from gpuabstract.testing.conformance.support import KERNELS, PATIENCE, assert_holds, held, pause
+from gpuabstract.testing.conformance.support import GIB, KERNELS, PATIENCE, assert_holds, held
 from gpuabstract_level_zero.constants import Result
-from gpuabstract_level_zero.events import SHARED_RECORDS
 
 
 @pytest.fixture(scope="module")
@@ -94,24 +93,18 @@ def test_a_graph_is_recorded_once_and_again_only_for_launches_that_overlap(gpu_s
     assert_holds(gpu_stream, counter, 25)
 
 
-def test_an_ipc_event_can_be_recorded_again_and_again(gpu_device, gpu_stream):
-    event = gpu_device.event(ipc=True)
-    assert event.done()
-    with gpu_device.stream() as other:
-        for _ in range(2 * SHARED_RECORDS):
-            other.wait(gpu_stream.record(event))
-            other.synchronize(timeout=PATIENCE)
-        with held(gpu_stream):
-            for _ in range(SHARED_RECORDS):
-                gpu_stream.record(event)
-            with pytest.raises(gpu.NotSupportedError, match=str(SHARED_RECORDS)):
-                gpu_stream.record(event)
-            other.wait(event)
-            event.close()
-            gc.collect()
-            gpu_device.event(ipc=True).close()  # which destroys the pools that nothing uses
-            pause()
-            assert not other.done()
+@pytest.mark.parametrize(("dtype", "pieces"), [(np.uint8, 1), (np.uint16, 2)])
+def test_a_fill_stays_within_what_intels_driver_can_count(gpu_device, gpu_stream, monkeypatch, dtype, pieces):
+    """The fills are only noted, since they would touch all of the memory."""
+    fills = []
+    monkeypatch.setattr(gpu_device.api, "CommandListAppendMemoryFill", lambda *args: fills.append(args))
+    with gpu_stream.empty(4 * GIB // dtype().itemsize + 2, dtype) as buffer:
+        gpu_stream.fill(buffer[1:], 1)
+        starts, sizes = ([fill[index] for fill in fills] for index in (1, 4))
+        assert list(itertools.accumulate([buffer[1:].ptr, *sizes])) == [*starts, buffer.ptr + buffer.nbytes]
+    gpu_device.pool.trim()
+    assert len(sizes) == pieces
+    assert dtype == np.uint8 or max(sizes) < 4 * GIB
 
 
 def test_arrays_that_share_a_page_cannot_both_be_pinned(gpu_device):
@@ -171,21 +164,17 @@ array = np.asarray(gpu.device().stream().to_device(np.arange(5), memory="pinned"
     assert "zeContextDestroy" not in result.stderr
 
 
-def test_a_failure_while_the_pool_grows_leaks_nothing(gpu_device, gpu_stream, calls, monkeypatch):
-    created, destroyed = calls("EventCreate"), calls("EventDestroy")
-    create = gpu_device.api.EventCreate
+def test_a_failure_while_the_pool_grows_loses_nothing(gpu_device, gpu_stream, monkeypatch):
+    """The rig fails the run if an event or a pool is never destroyed."""
 
-    def create_only_ten(*args):
-        if len(created) == 10:
-            raise gpu_device.api.error("EventCreate", Result.ERROR_OUT_OF_HOST_MEMORY)
-        create(*args)
+    def refuse(*args):
+        raise gpu_device.api.error("EventCreate", Result.ERROR_OUT_OF_HOST_MEMORY)
 
     events = []
     with monkeypatch.context() as patch, pytest.raises(gpu.OutOfMemoryError, match="zeEventCreate"):
-        patch.setattr(gpu_device.api, "EventCreate", create_only_ten)
+        patch.setattr(gpu_device.api, "EventCreate", refuse)
         for _ in range(100_000):
             events.append(gpu_stream.record())
-    assert len(destroyed) >= 10
     gpu_stream.record().synchronize(timeout=PATIENCE)
 
 

@@ -8,8 +8,7 @@ import pytest
 
 from gpuabstract.testing import conformance
 
-# Level Zero 1.1: no zeInitDrivers, in-order lists, list waits, extensions or doubles; it fills only bytes,
-# counts time in nanoseconds and in 32 bits, and runs a list's commands in the worst order allowed.
+# Level Zero 1.6, the oldest that will do: no zeInitDrivers, extensions, doubles or atomics on host memory.
 OLD = os.environ["RIG_ZE_OLD_DRIVER"]
 NEW = os.environ["ZE_ENABLE_ALT_DRIVERS"]
 OPEN = "import gpuabstract as gpu; device = gpu.device()\n"
@@ -27,6 +26,25 @@ def test_doubles_are_refused_where_the_device_has_none(run_python):
     source = "__global__ void halve(double* x) { *x /= 2; }"
     result = run_python("-c", f"{OPEN}device.compile({source!r})", status=1, ZE_ENABLE_ALT_DRIVERS=OLD)
     assert re.search("NotSupportedError: .* float64", result.stderr)
+
+
+def test_atomics_on_host_memory_are_refused_where_the_device_has_none(run_python):
+    assert run_python("programs/host_atomics.py", ZE_ENABLE_ALT_DRIVERS=OLD).stdout == "refused\n"
+
+
+def test_narrow_numbers_are_shuffled_in_a_way_that_arc_gpus_get_right(run_python):
+    assert run_python("programs/narrow_shuffles.py", ZE_ENABLE_ALT_DRIVERS=OLD).stdout == "summed\n"
+
+
+def test_a_driver_that_is_too_old_is_refused(run_python):
+    result = run_python("-c", OPEN, status=1, ZE_ENABLE_ALT_DRIVERS=OLD, RIG_ZE_TOO_OLD="1")
+    assert re.search(r"NotConfiguredError: .*Level Zero 1\.5, and 1\.6 or later.*24\.39", result.stderr)
+
+
+def test_a_driver_that_is_too_old_leaves_the_others_usable(run_python):
+    program = f"{OPEN}print(len(gpu.devices()), device.properties.name)"
+    result = run_python("-c", program, ZE_ENABLE_ALT_DRIVERS=f"{OLD},{NEW}", RIG_ZE_TOO_OLD="1")
+    assert result.stdout == "2 Simulated Level Zero device\n"
 
 
 def test_an_allocation_over_an_old_drivers_limit_is_out_of_memory(run_python):

@@ -1,6 +1,4 @@
-"""The device's counter wraps, and its unit depends on the driver."""
-
-import os
+"""The device's counter wraps."""
 
 import pytest
 
@@ -29,9 +27,5 @@ def test_an_interval_across_a_wrap(bits, seconds, queued_apart, ordered):
     assert unwrap(-ticks, Clock(HERTZ, bits), -queued_apart, ordered) == -seconds
 
 
-@pytest.mark.parametrize(
-    "driver", ["ZE_ENABLE_ALT_DRIVERS", "RIG_ZE_OLD_DRIVER"], ids=["hertz", "nanoseconds"]
-)
-def test_events_are_timed_with_a_counter_that_wraps_twice_a_second(run_python, driver):
-    variables = {"ZE_ENABLE_ALT_DRIVERS": os.environ[driver], "RIG_ZE_TIMESTAMP_BITS": "23"}
-    assert run_python("programs/timing.py", **variables).stdout == "timed\n"
+def test_events_are_timed_with_a_counter_that_wraps_twice_a_second(run_python):
+    assert run_python("programs/timing.py", RIG_ZE_TIMESTAMP_BITS="23").stdout == "timed\n"

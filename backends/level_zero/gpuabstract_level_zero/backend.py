@@ -21,14 +21,16 @@ from gpuabstract.plugin.backend import ReadyCall
 from gpuabstract_level_zero.compiler import ClangCompiler
 from gpuabstract_level_zero.context import Context
 from gpuabstract_level_zero.driver import api
-from gpuabstract_level_zero.events import Event, SharedEvent, TimingEvent
+from gpuabstract_level_zero.events import Event, TimingEvent
+from gpuabstract_level_zero.external import Semaphore, import_memory
 from gpuabstract_level_zero.graphs import Graph
 from gpuabstract_level_zero.hardware import Hardware
 from gpuabstract_level_zero.kernel_memory import KernelMemory
 from gpuabstract_level_zero.kernels import Kernel
-from gpuabstract_level_zero.lists import Recording, Stream
+from gpuabstract_level_zero.lists import CommandList, Stream
 from gpuabstract_level_zero.memory import Allocator, locate
 from gpuabstract_level_zero.modules import Module
+from gpuabstract_level_zero.shared_events import SharedEvent
 from gpuabstract_level_zero.signals import HOST, Signal
 
 T = TypeVar("T")
@@ -65,9 +67,10 @@ class LevelZeroBackend(KernelBackend):
         self.dlpack_types = dict.fromkeys(("device", "pinned", "managed"), _DLPACK_ONEAPI)
         self._allocations: set[int] = set()
         self._queues = itertools.count()
-        self._lists: dict[int, Stream | Recording] = {}
+        self._lists: dict[int, CommandList] = {}
         self._spare_streams: dict[int, list[Stream]] = {-1: [], 0: [], 1: []}  # by priority
         self._gates: dict[int, tuple[Signal, Signal]] = {}  # reached and opened
+        self._semaphores: dict[int, Semaphore] = {}
         self._graphs: dict[int, Graph] = {}
         self._modules: dict[int, Module] = {}
         self._kernels: dict[int, Kernel] = {}
@@ -78,8 +81,8 @@ class LevelZeroBackend(KernelBackend):
             self._hardware = Hardware(self._context, device)
             self.properties, self.features = self._hardware.properties, self._hardware.features
             self.memset_patterns = [n for n in (1, 2, 4, 8, 16) if n <= self._hardware.max_fill_pattern]
-            self._memory = Allocator(self._hardware)
-            self._kernel_memory = KernelMemory(self._memory)
+            self.allocator = Allocator(self._hardware)
+            self._kernel_memory = KernelMemory(self.allocator)
             cleanup.callback(self._kernel_memory.close)
             self._cleanup = cleanup.pop_all()
 
@@ -88,7 +91,7 @@ class LevelZeroBackend(KernelBackend):
 
     def close(self) -> None:
         self.unload_transfers()
-        if self._allocations or self._modules or self._graphs or self._lists:
+        if self._allocations or self._modules or self._graphs or self._lists or self._semaphores:
             return  # an array may still show some memory, so the context must last as long as the process
         self._cleanup.close()
 
@@ -111,20 +114,22 @@ class LevelZeroBackend(KernelBackend):
             # Lists that share a queue may hold each other up, so they take the queues in turn.
             queue = next(self._queues) % self._hardware.queue_count
             stream = Stream(self._hardware, self._context.signals, queue, priority)
+            self._context.last_releases.append(stream.destroy)
+        stream.open()
         self._lists[stream.handle] = stream
         return stream.handle
 
     def stream_destroy(self, stream: int) -> None:
         """Keeps the list. Intel's driver uses freed memory if an event outlives the list that set it."""
         spare = cast(Stream, self._lists.pop(stream))
+        spare.close()
         self._spare_streams[spare.priority].append(spare)
 
     def stream_synchronize(self, stream: int, timeout: float) -> bool:
         return self._unless_faulted(self._stream(stream).synchronize(timeout))
 
     def stream_wait_event(self, stream: int, event: int) -> None:
-        if signal := _events[event].latest():
-            self._stream(stream).mark(after=[self._context.signals.local(signal)])
+        _events[event].hold_up(self._stream(stream))
 
     def _stream(self, handle: int) -> Stream:
         stream = self._lists[handle]
@@ -137,8 +142,9 @@ class LevelZeroBackend(KernelBackend):
     def event_create(self, timing: bool, ipc: bool) -> int:
         if timing and ipc:
             raise NotSupportedError("an IPC event cannot be timed")
-        event = SharedEvent(self._context.signals) if ipc else TimingEvent() if timing else Event()
-        return _enter(_events, event)
+        if ipc:
+            return _enter(_events, SharedEvent(self.allocator, self.reclaimer.put_off, None))
+        return _enter(_events, TimingEvent() if timing else Event())
 
     def event_destroy(self, event: int) -> None:
         del _events[event]
@@ -157,16 +163,22 @@ class LevelZeroBackend(KernelBackend):
         return cast(SharedEvent, _events[event]).export()
 
     def ipc_open_event(self, handle: bytes) -> int:
-        return _enter(_events, SharedEvent(self._context.signals, handle))
+        return _enter(_events, SharedEvent(self.allocator, self.reclaimer.put_off, handle))
 
     # Gates
 
     def gate_create(self, stream: int) -> int:
         target, opened = self._stream(stream), self._context.signals.take(set_by=HOST)
-        with target.lock:
-            reached = target.mark()
-            target.mark(after=[opened])
-        return _enter(self._gates, (reached, opened))
+        gate = next(_numbers)
+        try:
+            with target.lock:
+                self._gates[gate] = target.mark(), opened
+                target.mark(after=opened)
+            return gate
+        except BaseException:  # nobody else will open it
+            self._gates.pop(gate, None)
+            opened.set()
+            raise
 
     def gate_reached(self, gate: int, timeout: float) -> bool:
         return self._unless_faulted(self._gates[gate][0].wait(timeout))
@@ -178,16 +190,16 @@ class LevelZeroBackend(KernelBackend):
     # Memory
 
     def mem_info(self) -> MemoryInfo:
-        return self._memory.info()
+        return self.allocator.info()
 
     def mem_alloc(self, size: int, memory: Memory) -> int:
-        pointer = self._memory.allocate(size, memory)
+        pointer = self.allocator.allocate(size, memory)
         self._allocations.add(pointer)
         return pointer
 
     def mem_free(self, pointer: int, memory: Memory) -> None:
         self._allocations.discard(pointer)
-        self._memory.free(pointer)
+        self.allocator.free(pointer)
 
     def pointer_info(self, pointer: int) -> PointerInfo:
         return locate(self._contexts, pointer)
@@ -196,34 +208,56 @@ class LevelZeroBackend(KernelBackend):
         self._lists[stream].append(self.api.CommandListAppendMemoryCopy, dst, src, size)
 
     def memset(self, pointer: int, pattern: bytes, count: int, stream: int) -> None:
-        fill = self.api.CommandListAppendMemoryFill
-        self._lists[stream].append(fill, pointer, pattern, len(pattern), len(pattern) * count)
+        self._lists[stream].fill(pointer, pattern, len(pattern) * count)
 
     def mem_prefetch(self, pointer: int, size: int, to_host: bool, stream: int) -> None:
-        if not to_host:  # Level Zero has no such hint: the host's first access brings the memory back
-            self._stream(stream).prefetch(pointer, size)
+        """Managed memory does not move."""
 
     def host_register(self, address: int, size: int) -> int:
-        self._memory.pin(address, size)
+        self.allocator.pin(address, size)
         return address
 
     def host_unregister(self, address: int) -> None:
-        self._memory.unpin(address)
+        self.allocator.unpin(address)
 
     def peer_can_access(self, peer: Backend) -> bool:
-        return cast(LevelZeroBackend, peer)._memory.is_reachable_from(self._hardware)
+        return cast(LevelZeroBackend, peer).allocator.is_reachable_from(self._hardware)
 
     def peer_enable(self, peer: Backend) -> None:
-        cast(LevelZeroBackend, peer)._memory.admit(self._hardware)
+        cast(LevelZeroBackend, peer).allocator.admit(self._hardware)
 
     def ipc_export_memory(self, pointer: int) -> bytes:
-        return self._memory.export(pointer)
+        return self.allocator.export(pointer)
 
     def ipc_open_memory(self, handle: bytes) -> int:
-        return self._memory.open(handle)
+        return self.allocator.open(handle)
 
     def ipc_close_memory(self, pointer: int) -> None:
-        self._memory.close(pointer)
+        self.allocator.close(pointer)
+
+    # Memory and semaphores of another API
+
+    def external_memory_open(self, descriptor: int, size: int, dedicated: bool) -> int:
+        pointer = self.allocator.adopt(import_memory(self._hardware, descriptor, size), size)
+        self._allocations.add(pointer)
+        return pointer
+
+    def external_memory_close(self, pointer: int) -> None:
+        self.mem_free(pointer, "device")
+
+    def semaphore_open(self, descriptor: int, timeline: bool) -> int:
+        return _enter(
+            self._semaphores, Semaphore(self._hardware, self.reclaimer.put_off, descriptor, timeline)
+        )
+
+    def semaphore_close(self, semaphore: int) -> None:
+        _destroy(self._semaphores, semaphore)
+
+    def semaphore_wait(self, semaphore: int, value: int, stream: int) -> None:
+        self._semaphores[semaphore].wait(value, self._stream(stream))
+
+    def semaphore_signal(self, semaphore: int, value: int, stream: int) -> None:
+        self._semaphores[semaphore].signal(value, self._stream(stream))
 
     # Modules and kernels
 
@@ -248,8 +282,8 @@ class LevelZeroBackend(KernelBackend):
     def module_get_global(self, module: int, symbol: str) -> tuple[int, int]:
         owner = self._modules[module]
         address, size = owner.variable(symbol)
-        owner.on_destroy(self._memory.forget, address)
-        self._memory.track(address, size)
+        owner.on_destroy(self.allocator.forget, address)
+        self.allocator.track(address, size)
         return address, size
 
     def module_get_function(self, module: int, symbol: str) -> int:

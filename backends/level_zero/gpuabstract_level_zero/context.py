@@ -1,6 +1,7 @@
 """One context for all of a driver's devices, because memory and events work only within their context."""
 
 import threading
+from collections.abc import Callable
 
 from gpuabstract_level_zero import structures as ze
 from gpuabstract_level_zero.driver import Driver, api, out
@@ -15,6 +16,7 @@ class Context:
     def __init__(self, driver: Driver) -> None:
         self.driver = driver
         self.handle = 0
+        self.last_releases: list[Callable[[], None]] = []  # of command lists, to which events point
         self._users = 0
         self._lock = threading.RLock()
 
@@ -31,6 +33,6 @@ class Context:
             if not self._users:
                 handle, self.handle = self.handle, 0
                 self.signals.close()
-                for command_list in self.signals.backlogs:  # last, as events point to them
-                    api().CommandListDestroy(command_list)
+                while self.last_releases:
+                    self.last_releases.pop()()
                 api().ContextDestroy(handle)

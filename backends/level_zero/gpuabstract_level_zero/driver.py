@@ -1,6 +1,7 @@
 """Loads the Level Zero loader, and finds its drivers and their GPUs."""
 
 import functools
+import itertools
 from collections.abc import Callable
 from contextlib import suppress
 from ctypes import byref, c_uint32, c_void_p
@@ -13,6 +14,10 @@ from gpuabstract_level_zero.constants import Constant, Result
 from gpuabstract_level_zero.functions import FUNCTIONS
 
 T = TypeVar("T", bound=ze.Tagged)
+R = TypeVar("R")
+
+# Intel's driver reports this from its release 24.39 to 25.35, and has in-order lists in all of them.
+OLDEST_VERSION = (1, 6)
 
 LIBRARY = Library(
     "the Level Zero loader",
@@ -50,6 +55,11 @@ def out(function: Callable[..., object], *args: Any, kind: Any = c_void_p) -> in
     result = kind()
     function(*args, byref(result))
     return result.value or 0
+
+
+def keep_result(results: list[R], function: Callable[..., R], *args: Any) -> None:
+    """Append a built-in function's result, with no moment in between at which an interrupt could lose it."""
+    results.extend(itertools.starmap(function, [args]))
 
 
 def ask(function: Callable[..., object], handle: int, answer: T) -> T:
@@ -92,7 +102,7 @@ class Driver:
 
 
 def start() -> list[Driver]:
-    """The drivers that have a GPU, of which there is at least one."""
+    """The drivers that have a GPU and are recent enough, of which there is at least one."""
     handles: list[int] = []
     gpus = ze.InitDriverTypeDesc(flags=Constant.INIT_DRIVER_TYPE_FLAG_GPU)
     # zeInit is deprecated, but drivers before 1.10 answer only to it.
@@ -104,8 +114,15 @@ def start() -> list[Driver]:
         handles += ask_all(c_void_p, api().DriverGet)
     except errors.DeviceError as error:
         reason = str(error)
-    if drivers := [driver for driver in map(Driver, dict.fromkeys(handles)) if driver.devices]:
-        return drivers
+    drivers = [driver for driver in map(Driver, dict.fromkeys(handles)) if driver.devices]
+    if recent := [driver for driver in drivers if driver.version >= OLDEST_VERSION]:
+        return recent
+    if drivers:
+        found, needed = ("{}.{}".format(*version) for version in (drivers[0].version, OLDEST_VERSION))
+        raise errors.NotConfiguredError(
+            f"the GPU's driver has Level Zero {found}, and {needed} or later is needed. "
+            "Update Intel's GPU driver to its release 24.39 or later"
+        )
     raise errors.NotConfiguredError(
         f"Level Zero has no usable GPU ({reason}). It needs Intel's GPU driver (libze-intel-gpu1 on Debian "
         "and Ubuntu) and the right to open /dev/dri/renderD*, which the group `render` has"

@@ -11,7 +11,7 @@ COUNT = POINTER(c_uint32)
 SIZE = POINTER(c_size_t)
 EVENTS = (HANDLE, c_uint32, HANDLES)  # the one to signal, and those to wait for
 
-_SINCE_1_0 = {
+_REQUIRED = {
     "Init": (c_uint32,),
     "DriverGet": (COUNT, HANDLES),
     "DriverGetApiVersion": (HANDLE, COUNT),
@@ -25,6 +25,7 @@ _SINCE_1_0 = {
     "DeviceGetCommandQueueGroupProperties": (HANDLE, COUNT, POINTER(ze.CommandQueueGroupProperties)),
     "DeviceGetMemoryProperties": (HANDLE, COUNT, POINTER(ze.DeviceMemoryProperties)),
     "DeviceGetMemoryAccessProperties": (HANDLE, POINTER(ze.DeviceMemoryAccessProperties)),
+    "DeviceGetExternalMemoryProperties": (HANDLE, POINTER(ze.DeviceExternalMemoryProperties)),
     "DeviceGetCacheProperties": (HANDLE, COUNT, POINTER(ze.DeviceCacheProperties)),
     "DeviceCanAccessPeer": (HANDLE, HANDLE, POINTER(c_uint8)),
     "ContextCreate": (HANDLE, POINTER(ze.ContextDesc), HANDLES),
@@ -32,20 +33,18 @@ _SINCE_1_0 = {
     "ContextMakeMemoryResident": (HANDLE, HANDLE, ADDRESS, c_size_t),
     "CommandListCreate": (HANDLE, HANDLE, POINTER(ze.CommandListDesc), HANDLES),
     "CommandListCreateImmediate": (HANDLE, HANDLE, POINTER(ze.CommandQueueDesc), HANDLES),
+    "CommandListHostSynchronize": (HANDLE, c_uint64),
     "CommandListClose": (HANDLE,),
     "CommandListDestroy": (HANDLE,),
     "CommandListAppendBarrier": (HANDLE, *EVENTS),
     "CommandListAppendWriteGlobalTimestamp": (HANDLE, ADDRESS, *EVENTS),
     "CommandListAppendMemoryCopy": (HANDLE, ADDRESS, ADDRESS, c_size_t, *EVENTS),
     "CommandListAppendMemoryFill": (HANDLE, ADDRESS, ADDRESS, c_size_t, c_size_t, *EVENTS),
-    "CommandListAppendMemoryPrefetch": (HANDLE, ADDRESS, c_size_t),
     "CommandListAppendLaunchKernel": (HANDLE, HANDLE, ADDRESS, *EVENTS),
     "CommandListAppendLaunchCooperativeKernel": (HANDLE, HANDLE, ADDRESS, *EVENTS),
     "EventPoolCreate": (HANDLE, POINTER(ze.EventPoolDesc), c_uint32, HANDLES, HANDLES),
     "EventPoolDestroy": (HANDLE,),
     "EventPoolGetIpcHandle": (HANDLE, POINTER(ze.IpcEventPoolHandle)),
-    "EventPoolOpenIpcHandle": (HANDLE, ze.IpcEventPoolHandle, HANDLES),
-    "EventPoolCloseIpcHandle": (HANDLE,),
     "EventCreate": (HANDLE, POINTER(ze.EventDesc), HANDLES),
     "EventDestroy": (HANDLE,),
     "EventHostSignal": (HANDLE,),
@@ -59,6 +58,7 @@ _SINCE_1_0 = {
     ),
     "MemFree": (HANDLE, ADDRESS),
     "MemGetAllocProperties": (HANDLE, ADDRESS, POINTER(ze.MemoryAllocationProperties), HANDLES),
+    "MemGetAddressRange": (HANDLE, ADDRESS, HANDLES, SIZE),
     "MemGetIpcHandle": (HANDLE, ADDRESS, POINTER(ze.IpcMemHandle)),
     "MemOpenIpcHandle": (HANDLE, HANDLE, ze.IpcMemHandle, c_uint32, HANDLES),
     "MemCloseIpcHandle": (HANDLE, ADDRESS),
@@ -81,7 +81,16 @@ _LATER = {
     "InitDrivers": (COUNT, HANDLES, POINTER(ze.InitDriverTypeDesc)),
     "DevicePciGetPropertiesExt": (HANDLE, POINTER(ze.PciExtProperties)),
     "DeviceSynchronize": (HANDLE,),
-    "CommandListHostSynchronize": (HANDLE, c_uint64),
     "CommandListImmediateAppendCommandListsExp": (HANDLE, c_uint32, HANDLES, *EVENTS),
+    "DeviceImportExternalSemaphoreExt": (HANDLE, POINTER(ze.ExternalSemaphoreExtDesc), HANDLES),
+    "DeviceReleaseExternalSemaphoreExt": (HANDLE,),
+    "CommandListAppendWaitExternalSemaphoreExt": (
+        *(HANDLE, c_uint32, HANDLES, POINTER(ze.ExternalSemaphoreWaitParamsExt)),
+        *EVENTS,
+    ),
+    "CommandListAppendSignalExternalSemaphoreExt": (
+        *(HANDLE, c_uint32, HANDLES, POINTER(ze.ExternalSemaphoreSignalParamsExt)),
+        *EVENTS,
+    ),
 }
-FUNCTIONS = {name: Function(types, optional=name in _LATER) for name, types in (_SINCE_1_0 | _LATER).items()}
+FUNCTIONS = {name: Function(types, optional=name in _LATER) for name, types in (_REQUIRED | _LATER).items()}

@@ -1,17 +1,16 @@
 """What a device is, and what it can do."""
 
 import os
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from typing import NamedTuple
 
 from gpuabstract.errors import DeviceError
-from gpuabstract.plugin import DeviceProperties
+from gpuabstract.plugin import FEATURES, DeviceProperties
 from gpuabstract.plugin.descriptions import uuid_text
 from gpuabstract_level_zero import structures as ze
 from gpuabstract_level_zero.constants import Constant, Extension, StructureType
 from gpuabstract_level_zero.context import Context
-from gpuabstract_level_zero.driver import api, ask, ask_all
-from gpuabstract_level_zero.signals import create_pool
+from gpuabstract_level_zero.driver import api, ask, ask_all, out
 
 WARP_SIZE = 32  # the sub-group size that the compiler asks for
 _BARE_HANDLE_BYTES = 28
@@ -19,7 +18,7 @@ _BARE_HANDLE_BYTES = 28
 # Float atomics are compare-and-swap loops where the hardware has none. Traps write to host memory.
 _ALWAYS = (
     *("compile", "float_atomics", "fault_errors", "host_calls", "graphs"),
-    *("stream_priorities", "cache_preference", "peer_access"),
+    *("stream_priorities", "cache_preference", "peer_access", "managed_memory", "prefetch"),
 )
 
 
@@ -33,12 +32,9 @@ class Hardware:
         self.driver = driver = context.driver
         self.context = context.handle
         self.device = device
-        # The type of the structure chooses the timer's unit: hertz, or whole nanoseconds in a tick.
-        in_hertz = driver.version >= (1, 2)
-        stype = StructureType.DEVICE_PROPERTIES_1_2 if in_hertz else StructureType.DEVICE_PROPERTIES
+        stype = StructureType.DEVICE_PROPERTIES_1_2  # which has the timer's resolution in hertz
         core = ask(api().DeviceGetProperties, device, ze.DeviceProperties(stype=stype))
-        frequency = core.timerResolution if in_hertz else 1e9 / core.timerResolution
-        self.clock = Clock(frequency, core.timestampValidBits)
+        self.clock = Clock(core.timerResolution, core.timestampValidBits)
         self.max_allocation: int = core.maxMemAllocSize
         self.threads_per_compute_unit: int = core.numEUsPerSubslice * core.numThreadsPerEU  # sub-groups
 
@@ -51,10 +47,12 @@ class Hardware:
         )
         self.queue_count: int = group.numQueues
         self.max_fill_pattern: int = group.maxMemoryFillPatternSize
-        self.in_order_lists = driver.version >= (1, 7)
         self.recorded_lists = Extension.IMMEDIATE_COMMAND_LIST_APPEND_EXP in driver.extensions and (
             driver.offers("CommandListImmediateAppendCommandListsExp", since=(1, 9))
         )
+
+        access = ask(api().DeviceGetMemoryAccessProperties, device, ze.DeviceMemoryAccessProperties())
+        self.has_host_atomics = bool(access.hostAllocCapabilities & Constant.MEMORY_ACCESS_CAP_FLAG_ATOMIC)
 
         compute = ask(api().DeviceGetComputeProperties, device, ze.DeviceComputeProperties())
         self.properties = self._describe(core, compute)
@@ -101,26 +99,32 @@ class Hardware:
         self, compute: ze.DeviceComputeProperties, group: ze.CommandQueueGroupProperties
     ) -> set[str]:
         kernels = ask(api().DeviceGetModuleProperties, self.device, ze.DeviceModuleProperties()).flags
-        access = ask(api().DeviceGetMemoryAccessProperties, self.device, ze.DeviceMemoryAccessProperties())
-        managed = access.sharedSingleDeviceAllocCapabilities & Constant.MEMORY_ACCESS_CAP_FLAG_RW
         warps = WARP_SIZE in compute.subGroupSizes[: compute.numSubGroupSizes]
         ipc = ask(api().DriverGetIpcProperties, self.driver.handle, ze.DriverIpcProperties()).flags
-        if not (ipc & Constant.IPC_PROPERTY_FLAG_EVENT_POOL and self._ipc_handles_travel()):
-            ipc = 0
+        pins = Extension.EXTERNAL_MEMORY_MAPPING_EXT in self.driver.extensions
+        imports = self._imports_descriptors()
         optional = {
             "float64": kernels & Constant.DEVICE_MODULE_FLAG_FP64,
             "atomics64": kernels & Constant.DEVICE_MODULE_FLAG_INT64_ATOMICS,
             "warp_vote": warps,
             "warp_shuffle": warps,
-            "managed_memory": managed,
-            "prefetch": managed,
-            "pin_in_place": Extension.EXTERNAL_MEMORY_MAPPING_EXT in self.driver.extensions,
+            "pin_in_place": pins,
             "cooperative_launch": group.flags
             & Constant.COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COOPERATIVE_KERNELS,
-            "ipc_memory": ipc & Constant.IPC_PROPERTY_FLAG_MEMORY,
-            "ipc_events": ipc & Constant.IPC_PROPERTY_FLAG_EVENT_POOL,
+            "ipc_memory": ipc & Constant.IPC_PROPERTY_FLAG_MEMORY and self._ipc_handles_travel(),
+            "ipc_events": pins,
+            "external_memory": imports,
+            "external_semaphores": imports
+            and Extension.EXTERNAL_SEMAPHORES_EXTENSION in self.driver.extensions
+            and api().has("DeviceImportExternalSemaphoreExt"),
         }
-        return {*_ALWAYS, *(feature for feature, present in optional.items() if present)}
+        return {*_ALWAYS, *(feature for feature in FEATURES if optional.get(feature))}
+
+    def _imports_descriptors(self) -> bool:
+        """Before 1.15, whether Intel's driver closes an imported descriptor differs between releases."""
+        kinds = ask(api().DeviceGetExternalMemoryProperties, self.device, ze.DeviceExternalMemoryProperties())
+        opaque = kinds.memoryAllocationImportTypes & Constant.EXTERNAL_MEMORY_TYPE_FLAG_OPAQUE_FD
+        return bool(opaque) and self.driver.version >= (1, 15)
 
     def _ipc_handles_travel(self) -> bool:
         """Whether a handle names its process, and is not just a file descriptor of this one.
@@ -128,7 +132,11 @@ class Hardware:
         Intel's driver chooses by its own version and by the product, and has no query for it.
         """
         handle = ze.IpcEventPoolHandle()
-        with suppress(DeviceError), ExitStack() as cleanup:
-            pool = create_pool(self.context, 1, Constant.EVENT_POOL_FLAG_IPC, cleanup)
-            api().EventPoolGetIpcHandle(pool, handle)
+        flags = Constant.EVENT_POOL_FLAG_HOST_VISIBLE | Constant.EVENT_POOL_FLAG_IPC
+        with suppress(DeviceError):
+            pool = out(api().EventPoolCreate, self.context, ze.EventPoolDesc(flags=flags, count=1), 0, None)
+            try:
+                api().EventPoolGetIpcHandle(pool, handle)
+            finally:
+                api().EventPoolDestroy(pool)
         return os.getpid() in memoryview(bytes(handle)[_BARE_HANDLE_BYTES:]).cast("I")

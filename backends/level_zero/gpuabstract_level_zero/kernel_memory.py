@@ -31,10 +31,10 @@ class KernelMemory:
             raise DeviceFaultError(_FAULTS.get(cause, "a kernel faulted"), "level_zero")
 
     def heap(self) -> int:
-        """One for all modules. It is managed memory, which the host can clear with no stream to wait for."""
+        """One for all modules. It is shared memory, which the host can clear with no stream to wait for."""
         with self._lock:
             if not self._heap:
-                heap = self.allocator.allocate(HEAP_BYTES + _HEAP_RECORDS, "managed")
+                heap = self.allocator.allocate_shared(HEAP_BYTES + _HEAP_RECORDS)
                 memset(heap + HEAP_BYTES, 0, _HEAP_RECORDS)
                 self._heap = heap
             return self._heap

@@ -3,9 +3,10 @@
 import math
 import threading
 from collections.abc import Callable, Mapping
-from ctypes import addressof, byref, c_size_t, c_uint32, c_void_p, sizeof
+from ctypes import addressof, byref, c_size_t, c_uint32, c_uint64, c_void_p, sizeof
 
-from gpuabstract.errors import LaunchError
+from gpuabstract.compiler.symbols import demangle
+from gpuabstract.errors import LaunchError, NotSupportedError
 from gpuabstract.plugin import KernelAttributes, LaunchRecord
 from gpuabstract.plugin.launch_record import Dim3
 from gpuabstract_level_zero import spirv
@@ -14,7 +15,7 @@ from gpuabstract_level_zero.constants import Constant, Extension
 from gpuabstract_level_zero.driver import api, ask, out
 from gpuabstract_level_zero.hardware import WARP_SIZE, Hardware
 from gpuabstract_level_zero.kernel_memory import KernelMemory
-from gpuabstract_level_zero.lists import Recording, Stream
+from gpuabstract_level_zero.lists import CommandList
 from gpuabstract_level_zero.modules import Module
 
 # Without these, memory that a kernel reaches through a struct or a stored pointer may be paged out.
@@ -30,7 +31,6 @@ _PREFERRED_BLOCK = 256
 class Kernel:
     def __init__(self, hardware: Hardware, module: Module, symbol: str, memory: KernelMemory) -> None:
         self._hardware = hardware
-        self._module = module
         self._allocator = memory.allocator
         self._symbol = symbol
         handle = c_void_p()  # known to the module first, so that not even an interrupt can lose it
@@ -55,7 +55,8 @@ class Kernel:
         if spirv.HEAP_ARGUMENT in hidden:
             self._set_pointer(hidden[spirv.HEAP_ARGUMENT], memory.heap())
         self._grid_argument = hidden.get(spirv.GRID_ARGUMENT)
-        self._grid_barriers: dict[int, int] = {}  # by list, whose launches do not overlap
+        # Empty unless an atomic on host memory would end the process.
+        self._atomic_targets = facts.atomic_targets if facts else ()
         limits = (
             hardware.properties.max_threads_per_block,
             limit.maxGroupSize or found.maxSubgroupSize * found.maxNumSubgroups,
@@ -95,7 +96,7 @@ class Kernel:
         with self._lock:
             api().KernelSetCacheConfig(self.handle, _CACHE_CONFIGS.get(preference, 0))
 
-    def launcher(self, record: LaunchRecord, lists: Mapping[int, Stream | Recording]) -> Callable[[], None]:
+    def launcher(self, record: LaunchRecord, lists: Mapping[int, CommandList]) -> Callable[[], None]:
         if len(record.sizes) != self._argument_count:
             raise TypeError(f"{self._symbol} has {self._argument_count} parameters, not {len(record.sizes)}")
         set_argument = api().unchecked("KernelSetArgumentValue", convert=False)
@@ -105,10 +106,15 @@ class Kernel:
         ]
         append = getattr(api(), f"CommandListAppendLaunch{'Cooperative' if record.cooperative else ''}Kernel")
         grid = record.address + record.config_offset  # the configuration starts as a ze_group_count_t does
+        atomic_addresses = self._atomic_addresses(record)
 
         def launch() -> None:
+            for index, address in atomic_addresses:
+                if self._allocator.is_on_host(address.value):
+                    raise self._refuse_atomics(index)
             groups, block, shared, stream = record.config()
-            with self._lock:
+            commands = lists[stream]
+            with self._lock, commands.lock:
                 if (block, shared) != self._shape:
                     self._reshape(block, shared)
                 if record.cooperative and math.prod(groups) > (limit := self._cooperative_limit()):
@@ -119,9 +125,9 @@ class Kernel:
                     if status := set_argument(*argument):
                         raise api().error("KernelSetArgumentValue", status)
                 if self._grid_argument is not None:
-                    barrier = self._grid_barrier(lists[stream]) if record.cooperative else 0
+                    barrier = commands.zeroed_word() if record.cooperative else 0
                     self._set_pointer(self._grid_argument, barrier)
-                lists[stream].append(append, self.handle, grid)
+                commands.append(append, self.handle, grid)
 
         return launch
 
@@ -129,15 +135,20 @@ class Kernel:
         value = c_void_p(address)
         api().KernelSetArgumentValue(self.handle, index, sizeof(value), addressof(value))
 
-    def _grid_barrier(self, commands: Stream | Recording) -> int:
-        """A word that is zero when the list's next launch starts."""
-        size = sizeof(c_uint32)
-        if commands.handle not in self._grid_barriers:
-            word = self._grid_barriers[commands.handle] = self._allocator.allocate(size, "device")
-            self._module.on_destroy(self._allocator.free, word)
-        word = self._grid_barriers[commands.handle]
-        commands.append(api().CommandListAppendMemoryFill, word, b"\0", 1, size)
-        return word
+    def _atomic_addresses(self, record: LaunchRecord) -> list[tuple[int, c_uint64]]:
+        """The words of the record that may hold an address which an atomic uses, and their parameters."""
+        word, found = sizeof(c_uint64), []
+        for index, offset in self._atomic_targets:
+            start, last = record.address + record.offsets[index], record.sizes[index] - word
+            offsets = range(0, last + 1, word) if offset is None else [offset]
+            found += [(index, c_uint64.from_address(start + at)) for at in offsets if at <= last]
+        return found
+
+    def _refuse_atomics(self, index: int) -> NotSupportedError:
+        return NotSupportedError(
+            f"{demangle(self._symbol)} may use atomics on its argument {index + 1}, which is pinned or "
+            f"managed memory. {self._hardware.properties.name} has them only for device memory"
+        )
 
     def _reshape(self, block: Dim3, shared: int) -> None:
         if self._required_block not in (None, block):

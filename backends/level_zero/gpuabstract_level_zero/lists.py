@@ -1,18 +1,23 @@
-"""Command lists: a regular one records a graph, and an immediate one is a stream."""
+"""Command lists: a regular one records a graph, and an immediate one is a stream. Both run in order."""
 
 import threading
-from collections.abc import Callable, Sequence
-from ctypes import c_void_p
+from collections.abc import Callable
+from contextlib import suppress
+from ctypes import byref, c_uint32, c_void_p, sizeof
 from typing import Any
 
-from gpuabstract.errors import DeviceError
+from gpuabstract.plugin import Backlog
 from gpuabstract_level_zero import structures as ze
 from gpuabstract_level_zero.constants import Constant
-from gpuabstract_level_zero.driver import api, is_ready, out
+from gpuabstract_level_zero.driver import api, is_ready
 from gpuabstract_level_zero.hardware import Hardware
-from gpuabstract_level_zero.signals import Backlog, Signal, Signals
+from gpuabstract_level_zero.relay import Relay, Watch
+from gpuabstract_level_zero.signals import HOST, Signal, Signals
 
 Append = Callable[..., None]  # a zeCommandListAppend function whose last parameters are events
+
+# Intel's driver counts in 32 bits when it fills with a pattern of more than one byte.
+LONGEST_FILL = (1 << 32) - (1 << 20)
 
 _PRIORITIES = {
     -1: Constant.COMMAND_QUEUE_PRIORITY_PRIORITY_HIGH,
@@ -22,125 +27,176 @@ _PRIORITIES = {
 _LOCK_PATIENCE = 0.05  # seconds; an append holds the lock for longer only if the queue is full
 
 
-class Recording:
-    """A regular list, which one thread fills."""
+class CommandList:
+    """The driver writes handles straight into their fields, so that no interrupt can lose them."""
 
     def __init__(self, hardware: Hardware) -> None:
+        self.lock = threading.RLock()
+        self._hardware = hardware
+        self._list, self._word = c_void_p(), c_void_p()
+
+    @property
+    def handle(self) -> int:
+        return self._list.value or 0
+
+    def append(self, function: Append, *args: Any) -> None:
+        function(self._list, *args, None, 0, None)
+
+    def fill(self, pointer: int, pattern: bytes, size: int) -> None:
+        """The pattern is a power of two long, and `pointer` is aligned to it."""
+        step = size if len(pattern) == 1 else LONGEST_FILL
+        for start in range(0, size, step):
+            piece = pointer + start, pattern, len(pattern), min(step, size - start)
+            self.append(api().CommandListAppendMemoryFill, *piece)
+
+    def zeroed_word(self) -> int:
+        """Device memory for the next command alone. Hold `lock` until that has been appended."""
+        size, hardware = sizeof(c_uint32), self._hardware
+        if not self._word:
+            description = ze.DeviceMemAllocDesc()
+            api().MemAllocDevice(
+                hardware.context, description, size, size, hardware.device, byref(self._word)
+            )
+        self.fill(self._word.value or 0, b"\0", size)
+        return self._word.value or 0
+
+    def destroy(self) -> None:
+        """After a failure, another call goes on with what is left."""
+        if self._list:
+            api().CommandListDestroy(self.handle)
+            self._list.value = None
+        if self._word:
+            api().MemFree(self._hardware.context, self._word.value)
+            self._word.value = None
+
+
+class Recording(CommandList):
+    """A regular list, which one thread fills."""
+
+    is_complete = False
+    last_run: Signal | None = None
+
+    def create(self) -> None:
+        hardware = self._hardware
         description = ze.CommandListDesc(
             commandQueueGroupOrdinal=hardware.queue_group, flags=Constant.COMMAND_LIST_FLAG_IN_ORDER
         )
-        self.handle = out(api().CommandListCreate, hardware.context, hardware.device, description)
-        self.last_run: Signal | None = None
+        api().CommandListCreate(hardware.context, hardware.device, description, byref(self._list))
 
-    def append(self, function: Append, *args: Any) -> None:
-        function(self.handle, *args, None, 0, None)
+    def complete(self) -> None:
+        api().CommandListClose(self._list)
+        self.is_complete = True
 
 
-class Stream:
-    """An immediate list. Where the driver cannot keep it in order, each command waits for the one before."""
+class Stream(CommandList):
+    """An immediate list."""
 
     def __init__(self, hardware: Hardware, signals: Signals, queue: int, priority: int) -> None:
-        self._in_order = hardware.in_order_lists
+        super().__init__(hardware)
+        self.signals = signals
+        self.priority = priority
+        self._synchronize = api().unchecked("CommandListHostSynchronize")
+        self._relay = Relay()
+        self._backlog = Backlog[Signal]()
+        self._unfenced: list[object] = []  # what goes into the backlog with the next signal
+        self._tail: Signal | None = None  # the last command's signal, if it has one
         description = ze.CommandQueueDesc(
             ordinal=hardware.queue_group,
             index=queue,
-            flags=Constant.COMMAND_QUEUE_FLAG_IN_ORDER if self._in_order else 0,
+            flags=Constant.COMMAND_QUEUE_FLAG_IN_ORDER,
             mode=Constant.COMMAND_QUEUE_MODE_ASYNCHRONOUS,
             priority=_PRIORITIES[priority],
         )
-        self._synchronize = None
-        if hardware.driver.offers("CommandListHostSynchronize", since=(1, 6)):
-            self._synchronize = api().unchecked("CommandListHostSynchronize")
-        self.handle = out(api().CommandListCreateImmediate, signals.context, hardware.device, description)
-        self.signals = signals
-        self.priority = priority
-        self._backlog = signals.backlogs[self.handle] = Backlog()
-        self._empty = True
-        self._tail: Signal | None = None  # the last command's signal, if it has one
-        self.lock = threading.RLock()
+        api().CommandListCreateImmediate(signals.context, hardware.device, description, byref(self._list))
+
+    def open(self) -> None:
+        self.signals.backlogs[self.handle] = self._backlog
+
+    def close(self) -> None:
+        """Its work is over. It can be opened again."""
+        del self.signals.backlogs[self.handle]
+        self._let_go()
 
     def append(self, function: Append, *args: Any) -> None:
-        if not self._in_order:
-            self.submit(self.signals.take(), function, *args)
-            return
         with self.lock:
-            self._empty, self._tail = False, None
-            function(self.handle, *args, None, 0, None)
+            self._tail = None
+            function(self._list, *args, None, 0, None)
 
-    def submit(self, signal: Signal, function: Append, *args: Any, after: Sequence[Signal] = ()) -> Signal:
-        """Append a command that waits for `after` too, and sets `signal` at its end."""
+    def submit(
+        self, signal: Signal, function: Append, *args: Any, after: Signal | None = None, keep: object = None
+    ) -> Signal:
+        """Append a command that waits for `after` too, and sets `signal`. `keep` lives until it is over."""
+        waits = (1, byref(c_void_p(after.handle))) if after else (0, None)
         with self.lock:
-            if not self._in_order and not self._empty:
-                after = (*after, self._tail or self._barrier())
-            return self._submit(signal, function, args, after)
+            # Whether or not a failure or an interrupt comes before the append, the next signal covers these.
+            self._tail = None
+            self._unfenced.append((signal, after, keep))
+            function(self._list, *args, signal.handle, *waits)
+            self._backlog.append((signal, (after, keep, self._unfenced)))
+            self._unfenced = []
+            self._tail = signal
+        return signal
 
-    def mark(self, signal: Signal | None = None, after: Sequence[Signal] = ()) -> Signal:
+    def mark(self, after: Signal | None = None) -> Signal:
         """A signal that is set once all earlier commands, and `after`, are."""
-        return self.submit(signal or self.signals.take(), api().CommandListAppendBarrier, after=after)
+        return self.submit(self.signals.take(), api().CommandListAppendBarrier, after=after)
 
-    def prefetch(self, pointer: int, size: int) -> None:
+    def wait_for(self, signal: Signal) -> None:
+        if signal.source is self.signals:
+            self.mark(after=signal)
+        else:  # it is another driver's
+            self.wait_until(signal.wait)
+
+    def wait_until(self, watch: Watch) -> None:
+        opened = self.signals.take(set_by=HOST)
         with self.lock:
-            self._empty, self._tail = False, None  # the one command that takes no events
-            api().CommandListAppendMemoryPrefetch(self.handle, pointer, size)
+            self._relay.add(watch, opened)
+            self.mark(after=opened)
 
     def synchronize(self, timeout: float) -> bool:
         """Waits for a signal and not for the list, which would keep other threads from appending."""
-        if not self.lock.acquire(timeout=max(timeout, _LOCK_PATIENCE)):
-            return False
-        try:
-            if self._is_idle(0):
-                return True
-            if self._synchronize and not timeout:
-                return False
-            tail = self._tail or self._barrier()
-        finally:
-            self.lock.release()
-        return tail.wait(timeout) and self.settle(tail)
+
+        def look() -> bool | Signal:
+            return self._is_idle(0) or (timeout > 0 and (self._tail or self.mark()))
+
+        found = self._locked(look, max(timeout, _LOCK_PATIENCE), otherwise=False)
+        return found if isinstance(found, bool) else found.wait(timeout) and self.settle(found)
 
     def settle(self, reached: Signal) -> bool:
         """Only in a wait for the list does Intel's driver write out printf, and let go of pageable memory.
 
         False if the list is busy with commands that someone else appended, through its handle.
         """
-        if not self.lock.acquire(timeout=_LOCK_PATIENCE):
-            return True
-        try:
+
+        def look() -> bool:
             is_last = self._tail is reached
             return self._is_idle(_LOCK_PATIENCE if is_last else 0) or not is_last
-        finally:
+
+        return bool(self._locked(look, _LOCK_PATIENCE, otherwise=True))
+
+    def _locked(self, look: Callable[[], bool | Signal], patience: float, otherwise: bool) -> bool | Signal:
+        """`with` takes no time limit, and an interrupt can land before a `try` or inside a `finally`."""
+        try:
+            if not self.lock.acquire(timeout=patience):
+                return otherwise
+            found = look()
             self.lock.release()
+        except BaseException:
+            with suppress(RuntimeError):  # this thread does not hold it
+                self.lock.release()
+            raise
+        return found
 
     def _is_idle(self, timeout: float) -> bool:
         tail = self._tail
-        if self._synchronize:
-            idle = is_ready("CommandListHostSynchronize", self._synchronize(self.handle, int(timeout * 1e9)))
-        else:
-            idle = self._empty or (tail is not None and tail.wait(0))
-            if idle and self._backlog:
-                self.signals.tidy()  # these drivers write out a kernel's printf when asked about its event
+        idle = is_ready("CommandListHostSynchronize", self._synchronize(self._list, int(timeout * 1e9)))
         if idle and self._tail is tail:  # a finalizer may have appended since
-            self._empty, self._tail = True, None
-            if self._backlog:
-                with self.signals.lock:
-                    self._backlog.clear()
+            self._let_go()
         return idle
 
-    def _barrier(self) -> Signal:
-        """With no events to wait for, a barrier waits for all earlier commands."""
-        return self._submit(self.signals.take(), api().CommandListAppendBarrier, (), ())
-
-    def _submit(
-        self, signal: Signal, function: Append, args: Sequence[Any], after: Sequence[Signal]
-    ) -> Signal:
-        waits = (c_void_p * len(after))(*(earlier.handle for earlier in after)) if after else None
-        # In this order, an interrupt at any point can only keep a signal for too long.
-        self._empty, self._tail = False, None
-        self._backlog.append((signal, *after))
-        try:
-            function(self.handle, *args, signal.handle, len(after), waits)
-        except DeviceError:
+    def _let_go(self) -> None:
+        self._tail = None
+        if self._backlog or self._unfenced:
             with self.signals.lock:
-                self._backlog.remove((signal, *after))
-            raise
-        self._tail = signal
-        return signal
+                self._backlog.clear()
+                self._unfenced.clear()

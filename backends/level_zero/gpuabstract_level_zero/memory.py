@@ -4,7 +4,6 @@ import mmap
 import threading
 from collections.abc import Callable, Sequence
 from ctypes import c_uint8
-from typing import ClassVar
 
 from gpuabstract.errors import DeviceError, DeviceFaultError, NotSupportedError, OutOfMemoryError
 from gpuabstract.plugin import Memory, MemoryInfo, PointerInfo
@@ -13,6 +12,7 @@ from gpuabstract_level_zero.constants import Constant, Extension, MemoryType
 from gpuabstract_level_zero.context import Context
 from gpuabstract_level_zero.driver import api, ask, out
 from gpuabstract_level_zero.hardware import Hardware
+from gpuabstract_level_zero.ranges import Ranges
 
 _ALIGNMENT = 256
 _KINDS: dict[int, Memory] = {
@@ -21,44 +21,64 @@ _KINDS: dict[int, Memory] = {
     MemoryType.SHARED: "managed",
 }
 
+_managed = Ranges[int]()  # with the device that allocated it
+_pinned = Ranges[range]()  # the pages that any device pinned in place, with the addresses of their array
+_pinning = threading.RLock()
+
 
 class Allocator:
-    pinned: ClassVar[dict[int, int]] = {}  # the size of each range that any device pinned in place
-    _pinning = threading.RLock()
-
     def __init__(self, hardware: Hardware) -> None:
         self._hardware = hardware
         self._context = hardware.context
         self._sizes: dict[int, int] = {}  # of all device memory
+        self._used = 0
         self._visitors: set[int] = set()  # the peers for which it is resident
         self._lock = threading.RLock()
 
     def info(self) -> MemoryInfo:
         total = self._hardware.properties.total_memory
         if Extension.DEVICE_USABLEMEM_SIZE_PROPERTIES_EXT not in self._hardware.driver.extensions:
-            with self._lock:
-                return MemoryInfo(max(total - sum(self._sizes.values()), 0), total)
+            return MemoryInfo(max(total - self._used, 0), total)
         usable = ze.DeviceUsablememSizeExtProperties()
         ask(api().DeviceGetProperties, self._hardware.device, ze.DeviceProperties(usable))
         return MemoryInfo(min(usable.currUsableMemSize, total), total)
 
     def allocate(self, size: int, memory: Memory) -> int:
+        """Managed memory stays on the host.
+
+        Intel's driver moves a shared allocation when a command is appended, and not in the stream's order.
+        """
         relaxed = None
         can_relax = Extension.RELAXED_ALLOCATION_LIMITS_EXP in self._hardware.driver.extensions
         if size > self._hardware.max_allocation and can_relax:
             flags = Constant.RELAXED_ALLOCATION_LIMITS_EXP_FLAG_MAX_SIZE
             relaxed = ze.RelaxedAllocationLimitsExpDesc(flags=flags)
-        if memory == "pinned":
-            return out(api().MemAllocHost, self._context, ze.HostMemAllocDesc(relaxed), size, _ALIGNMENT)
-        description, place = ze.DeviceMemAllocDesc(relaxed), (size, _ALIGNMENT, self._hardware.device)
+        if memory == "device":
+            place = size, _ALIGNMENT, self._hardware.device
+            return self.adopt(
+                out(api().MemAllocDevice, self._context, ze.DeviceMemAllocDesc(relaxed), *place), size
+            )
+        pointer = out(api().MemAllocHost, self._context, ze.HostMemAllocDesc(relaxed), size, _ALIGNMENT)
         if memory == "managed":
-            return out(api().MemAllocShared, self._context, description, ze.HostMemAllocDesc(), *place)
-        pointer = out(api().MemAllocDevice, self._context, description, *place)
-        return self._adopt(pointer, size, api().MemFree)
+            _managed.add(pointer, size, self._hardware.device)
+        return pointer
+
+    def allocate_shared(self, size: int) -> int:
+        """Memory that moves to the device for good, if the host touches it only before any command does."""
+        descriptions = ze.DeviceMemAllocDesc(), ze.HostMemAllocDesc()
+        return out(
+            api().MemAllocShared, self._context, *descriptions, size, _ALIGNMENT, self._hardware.device
+        )
 
     def free(self, pointer: int) -> None:
         self.forget(pointer)
+        if _managed.find(pointer):
+            _managed.remove(pointer)
         api().MemFree(self._context, pointer)
+
+    def is_on_host(self, pointer: int) -> bool:
+        kind = _describe(self._context, pointer)[0]
+        return kind == "pinned" or _pinned.find(pointer) is not None
 
     def track(self, pointer: int, size: int) -> None:
         # The driver would find the pages at their first use, too late to say that it has none. Any other
@@ -71,11 +91,12 @@ class Allocator:
         with self._lock:
             for device in self._visitors:
                 api().ContextMakeMemoryResident(self._context, device, pointer, size)
+            self._used += size - self._sizes.get(pointer, 0)
             self._sizes[pointer] = size
 
     def forget(self, pointer: int) -> None:
         with self._lock:
-            self._sizes.pop(pointer, None)
+            self._used -= self._sizes.pop(pointer, 0)
 
     def is_reachable_from(self, peer: Hardware) -> bool:
         if peer.driver is not self._hardware.driver:
@@ -91,21 +112,19 @@ class Allocator:
 
     def pin(self, address: int, size: int) -> None:
         pages = _pages(address, size)
-        with self._pinning:
+        with _pinning:
             # Unpinning one of two such ranges would take the page from the other.
-            for other in map(_pages, self.pinned, self.pinned.values()):
-                if pages.start < other.stop and other.start < pages.stop:
-                    raise NotSupportedError(
-                        "Level Zero cannot pin an array that shares a page with a pinned one"
-                    )
+            if _pinned.find(pages.start, len(pages)):
+                raise NotSupportedError("Level Zero cannot pin an array that shares a page with a pinned one")
             mapping = ze.ExternalMemmapSysmemExtDesc(pSystemMemory=pages.start, size=len(pages))
             out(api().MemAllocHost, self._context, ze.HostMemAllocDesc(mapping), len(pages), mmap.PAGESIZE)
-            self.pinned[address] = size
+            _pinned.add(pages.start, len(pages), range(address, address + size))
 
     def unpin(self, address: int) -> None:
-        with self._pinning:
-            api().MemFree(self._context, _pages(address, self.pinned[address]).start)
-            del self.pinned[address]
+        start = _pages(address, 1).start
+        with _pinning:
+            api().MemFree(self._context, start)
+            _pinned.remove(start)
 
     def export(self, pointer: int) -> bytes:
         handle = ze.IpcMemHandle()
@@ -115,33 +134,41 @@ class Allocator:
     def open(self, exported: bytes) -> int:
         handle = ze.IpcMemHandle.from_buffer_copy(exported)
         pointer = out(api().MemOpenIpcHandle, self._context, self._hardware.device, handle, 0)
-        return self._adopt(pointer, 1, api().MemCloseIpcHandle)  # whole allocations become resident
+        return self.adopt(pointer, 1, api().MemCloseIpcHandle)  # whole allocations become resident
 
     def close(self, pointer: int) -> None:
         self.forget(pointer)
         api().MemCloseIpcHandle(self._context, pointer)
 
-    def _adopt(self, pointer: int, size: int, release: Callable[[int, int], None]) -> int:
+    def adopt(self, pointer: int, size: int, release: Callable[[int, int], None] | None = None) -> int:
+        """Track new device memory. If that fails, release it, by default as an allocation."""
         try:
             self.track(pointer, size)
         except BaseException:
-            release(self._context, pointer)
+            (release or api().MemFree)(self._context, pointer)
             raise
         return pointer
 
 
 def locate(contexts: Sequence[Context], pointer: int) -> PointerInfo:
-    # The driver would count the rest of their first and last pages too.
-    if any(start <= pointer < start + size for start, size in Allocator.pinned.copy().items()):
-        return PointerInfo("pinned", None)
+    if array := _pinned.find(pointer):  # the driver would count the rest of its first and last pages too
+        return PointerInfo("pinned" if pointer in array else "pageable", None)
     devices = [device for context in contexts for device in context.driver.devices]
+    if owner := _managed.find(pointer):
+        return PointerInfo("managed", devices.index(owner))
     for context in contexts:
-        if pointer and context.handle:
-            found = ze.MemoryAllocationProperties()
-            device = out(api().MemGetAllocProperties, context.handle, pointer, found)
-            if found.type in _KINDS:
-                return PointerInfo(_KINDS[found.type], devices.index(device) if device in devices else None)
+        if context.handle:
+            kind, device = _describe(context.handle, pointer)
+            if kind:
+                return PointerInfo(kind, devices.index(device) if device in devices else None)
     return PointerInfo("pageable", None)
+
+
+def _describe(context: int, pointer: int) -> tuple[Memory | None, int]:
+    """The driver's kind of the memory at an address, and its device."""
+    found = ze.MemoryAllocationProperties()
+    device = pointer and out(api().MemGetAllocProperties, context, pointer, found)
+    return _KINDS.get(found.type), device
 
 
 def _pages(address: int, size: int) -> range:

@@ -23,7 +23,8 @@ _PLACEHOLDER = b"Intel_Symbol_Table_Void_Program"  # a kernel that Intel's compi
 class Module:
     def __init__(self, hardware: Hardware, binary: bytes) -> None:
         is_spirv = formats.identify(binary) == formats.SPIRV
-        self.description = spirv.read(binary) if is_spirv else native.read(binary)
+        read = spirv.read if is_spirv else native.read
+        self.description = read(binary, not hardware.has_host_atomics)
         if self.description.needs_float64 and "float64" not in hardware.features:
             raise NotSupportedError(
                 f"the module uses double, and {hardware.properties.name} does not support float64 "
@@ -70,7 +71,8 @@ class Module:
         try:
             address = out(api().ModuleGetGlobalPointer, self.handle, symbol.encode(), byref(size))
         except DeviceError as error:
-            if error.code != Result.ERROR_INVALID_ARGUMENT:  # how Intel's driver says "not found"
+            # The second is for a native binary that was built with no table of variables.
+            if error.code not in (Result.ERROR_INVALID_GLOBAL_NAME, Result.ERROR_UNSUPPORTED_FEATURE):
                 raise
             raise NotFoundError(f"the module has no variable {symbol!r}", "level_zero") from None
         return address, self.description.variables.get(symbol, size.value)

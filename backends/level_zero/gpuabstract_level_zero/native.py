@@ -1,6 +1,7 @@
 """Describes the kernels of a native binary. The driver would take an argument of any size without a word."""
 
 import re
+from collections.abc import Iterator
 
 from gpuabstract.compiler import Parameter, elf
 from gpuabstract.errors import InvalidImageError
@@ -8,23 +9,29 @@ from gpuabstract_level_zero import spirv
 
 _KERNEL = re.compile(r"^  - name: +'?([^'\n]+)'?$", re.MULTILINE)
 _ARGUMENT = re.compile(r"^      - ", re.MULTILINE)
+_ATOMICS = re.compile(r"has_global_atomics: +true")
 _SIZE = re.compile(r"^ {8}type_name: .*;(\d{1,5})'?$", re.MULTILINE)
 
 
-def read(binary: bytes) -> spirv.Description:
+def read(binary: bytes, trace_atomics: bool) -> spirv.Description:
     """It leaves out the kernels whose parameters the binary does not tell."""
     sections = {section.name: section.data for section in elf.Elf(binary).sections}
     if ".ze_info" not in sections:
         raise InvalidImageError("this looks like a damaged Intel GPU binary: it has no .ze_info section")
     if ".spv" in sections:  # its source, which the driver builds again if the device is another
-        return spirv.read(bytes(sections[".spv"]))
-    table = bytes(sections[".ze_info"]).decode(errors="replace").partition("\nkernels_misc_info:")[2]
-    _, *parts = _KERNEL.split(table)
-    kernels = dict(zip(parts[::2], map(_kernel, parts[1::2]), strict=True))
+        return spirv.read(bytes(sections[".spv"]), trace_atomics)
+    needs, _, table = bytes(sections[".ze_info"]).decode(errors="replace").partition("\nkernels_misc_info:")
+    with_atomics = {symbol for symbol, text in _by_kernel(needs) if trace_atomics and _ATOMICS.search(text)}
+    kernels = {symbol: _kernel(text, symbol in with_atomics) for symbol, text in _by_kernel(table)}
     return spirv.Description({symbol: kernel for symbol, kernel in kernels.items() if kernel}, {}, False)
 
 
-def _kernel(text: str) -> spirv.Kernel | None:
+def _by_kernel(table: str) -> Iterator[tuple[str, str]]:
+    _, *parts = _KERNEL.split(table)
+    return zip(parts[::2], parts[1::2], strict=True)
+
+
+def _kernel(text: str, has_atomics: bool) -> spirv.Kernel | None:
     _, *arguments = _ARGUMENT.split(text)
     hidden, shared = {}, None
     for name in reversed(spirv.HIDDEN_POINTERS):
@@ -43,4 +50,6 @@ def _kernel(text: str) -> spirv.Kernel | None:
             parameters.append(Parameter("unknown", int(size[1])))
         else:
             return None
-    return spirv.Kernel(tuple(parameters), shared, hidden, 0, None)
+    # Machine code does not tell which arguments its atomics are for.
+    targets = frozenset(spirv.Origin(index, None) for index in range(len(parameters)) if has_atomics)
+    return spirv.Kernel(tuple(parameters), shared, hidden, 0, None, targets)

@@ -5,144 +5,109 @@ reference to it: an event, a waiting thread, or the backlog of a stream until th
 Once the last reference is gone, the signal is safe to use again.
 """
 
-import functools
 import threading
-from array import array
 from collections import deque
-from collections.abc import Sequence
-from contextlib import ExitStack, suppress
+from ctypes import byref, c_uint64, c_void_p, sizeof
 from typing import NamedTuple
 
-from gpuabstract.errors import DeviceError
+from gpuabstract.plugin import Backlog, Finalizer
 from gpuabstract_level_zero import structures as ze
 from gpuabstract_level_zero.constants import Constant
-from gpuabstract_level_zero.driver import api, is_ready, out
+from gpuabstract_level_zero.driver import api, is_ready, keep_result
 
 # Host and device never set the same event. Once an in-order list has, Intel's driver turns the event into
 # a counter, which the host cannot set and for which nothing can wait ahead of time.
-_TAKEN, DEVICE, HOST = range(3)
+DEVICE, HOST = range(2)
 
 _POOL_SIZE = 64
-_TIMESTAMP_BYTES = 8
-
-
-class Lease(functools.partial[None]):
-    """Called when collected. That can be anywhere, so the call must take no lock and use no driver."""
-
-    __del__ = functools.partial.__call__  # a method in Python would swallow a KeyboardInterrupt
 
 
 class Signal(NamedTuple):
     source: "Signals"
     handle: int
     timestamp: int  # an address at which the device may write the time
-    lease: Lease
+    lease: Finalizer
 
-    def wait(self, timeout: float) -> bool:
-        return self.source.wait(self.handle, timeout)
+    def wait(self, timeout: float = 0) -> bool:
+        return is_ready("EventHostSynchronize", self.source.synchronize(self.handle, int(timeout * 1e9)))
 
     def set(self) -> None:
         api().EventHostSignal(self.handle)
 
 
-# A stream's commands that may be unfinished, oldest first: the signal of each, then those it waits for.
-Backlog = deque[tuple[Signal, ...]]
+class _Pool:
+    """Each part is made at its first use, straight into its field, so that no interrupt can lose it."""
+
+    def __init__(self, context: int) -> None:
+        self._context = context
+        self._handle, self._timestamps = c_void_p(), c_void_p()
+        self._events = [c_void_p() for _ in range(_POOL_SIZE)]
+
+    def prepare(self, index: int) -> tuple[int, int]:
+        """An event that is not signalled, and the address of its timestamp."""
+        event, size = self._events[index], sizeof(c_uint64)
+        if not self._timestamps:
+            description = ze.HostMemAllocDesc()
+            api().MemAllocHost(self._context, description, _POOL_SIZE * size, size, byref(self._timestamps))
+        if not self._handle:  # for the host and all of the context's devices
+            pool = ze.EventPoolDesc(flags=Constant.EVENT_POOL_FLAG_HOST_VISIBLE, count=_POOL_SIZE)
+            api().EventPoolCreate(self._context, pool, 0, None, byref(self._handle))
+        if not event:
+            # With host scope both ways, host and device each see what the other wrote before a signal.
+            scope = Constant.EVENT_SCOPE_FLAG_HOST
+            api().EventCreate(self._handle, ze.EventDesc(index=index, signal=scope, wait=scope), byref(event))
+        api().EventHostReset(event)
+        return event.value or 0, (self._timestamps.value or 0) + index * size
+
+    def destroy(self) -> None:
+        for event in filter(None, self._events):
+            api().EventDestroy(event.value)
+        if self._handle:
+            api().EventPoolDestroy(self._handle.value)
+        if self._timestamps:
+            api().MemFree(self._context, self._timestamps.value)
 
 
-def create_events(pool: int, count: int, cleanup: ExitStack) -> Sequence[int]:
-    """With host scope both ways, host and device each see what the other wrote before a signal."""
-    scope = Constant.EVENT_SCOPE_FLAG_HOST
-    events = array("Q")
-    cleanup.callback(_destroy_events, events)
-    for index in range(count):
-        events.append(out(api().EventCreate, pool, ze.EventDesc(index=index, signal=scope, wait=scope)))
-    return events
-
-
-def _destroy_events(events: Sequence[int]) -> None:
-    for event in events:
-        api().EventDestroy(event)
-
-
-def create_pool(context: int, count: int, flags: int, cleanup: ExitStack) -> int:
-    """A pool for the host and all of the context's devices."""
-    description = ze.EventPoolDesc(flags=Constant.EVENT_POOL_FLAG_HOST_VISIBLE | flags, count=count)
-    pool = out(api().EventPoolCreate, context, description, 0, None)
-    cleanup.callback(api().EventPoolDestroy, pool)
-    return pool
+_Slot = tuple[_Pool, int]
 
 
 class Signals:
-    """A context's supply of signals, which grows when all are in use.
-
-    A finalizer may come in on the same thread during any call, so some things are checked twice.
-    """
+    """A context's supply of signals, which grows when all are in use."""
 
     def __init__(self, context: int) -> None:
         self.context = context
-        self.backlogs: dict[int, Backlog] = {}  # by command list; they shrink only under `lock`
-        self.discarded: deque[ExitStack] = deque()  # how to destroy events that nothing uses any more
-        self._synchronize = api().unchecked("EventHostSynchronize")
-        self._pools: list[tuple[Sequence[int], int]] = []  # events, and the address of their timestamps
-        self._states = bytearray()  # for each event of each pool: taken, or who may set it
-        self._cleanup = ExitStack()
+        self.synchronize = api().unchecked("EventHostSynchronize")
+        self.backlogs: dict[int, Backlog[Signal]] = {}  # of the open streams; they shrink only under `lock`
         self.lock = threading.RLock()
+        self._pools: list[_Pool] = []
+        self._free: dict[int, deque[_Slot]] = {DEVICE: deque(), HOST: deque()}
 
     def take(self, set_by: int = DEVICE) -> Signal:
+        free, taken = self._free[set_by], list[_Slot]()
+        lease = Finalizer(free.extend, taken)
         with self.lock:
-            slot = self._states.find(set_by)
-            while slot < 0 or self._states[slot] != set_by:
-                self._retire()
-                if self._states.count(set_by) < _POOL_SIZE // 4:  # or the next few would all ask again
-                    self._grow(set_by)
-                slot = self._states.find(set_by)
-            self._states[slot] = _TAKEN
-        lease = Lease(self._states.__setitem__, slot, set_by)
-        (events, timestamps), index = self._pools[slot // _POOL_SIZE], slot % _POOL_SIZE
-        signal = Signal(self, events[index], timestamps + index * _TIMESTAMP_BYTES, lease)
-        api().EventHostReset(signal.handle)
-        return signal
-
-    def wait(self, event: int, timeout: float) -> bool:
-        return is_ready("EventHostSynchronize", self._synchronize(event, int(timeout * 1e9)))
-
-    def local(self, signal: Signal) -> Signal:
-        """A signal that this context's devices can wait for. A thread passes on one of another driver."""
-        if signal.source is self:
-            return signal
-        copy = self.take(set_by=HOST)
-
-        def relay() -> None:
-            with suppress(DeviceError):  # a fault is reported by its own device, and must not hang this one
-                while not signal.wait(1):
-                    pass
-            copy.set()
-
-        threading.Thread(target=relay, name="gpuabstract-relay", daemon=True).start()
-        return copy
-
-    def tidy(self) -> None:
-        with self.lock:
-            self._retire()
+            self._move_one(free, taken)
+            pool, index = taken[0]
+            handle, timestamp = pool.prepare(index)
+        return Signal(self, handle, timestamp, lease)
 
     def close(self) -> None:
-        self.tidy()
-        self._cleanup.close()
+        while self._pools:
+            self._pools.pop().destroy()
 
-    def _retire(self) -> None:
+    def _move_one(self, free: deque[_Slot], taken: list[_Slot]) -> None:
+        """Not inline, because an exception at a `try` line skips the exit of the `with` around it."""
+        while not taken:
+            try:
+                keep_result(taken, free.pop)
+            except IndexError:
+                self._replenish(free)
+
+    def _replenish(self, free: deque[_Slot]) -> None:
+        """Enough for the next signals to pay for this visit to every stream."""
         for backlog in list(self.backlogs.values()):
-            while backlog and (oldest := backlog[0])[0].wait(0):
-                if backlog and backlog[0] is oldest:
-                    backlog.popleft()
-        while self.discarded:
-            self.discarded.popleft().close()
-
-    def _grow(self, set_by: int) -> None:
-        with ExitStack() as cleanup:
-            size = _POOL_SIZE * _TIMESTAMP_BYTES
-            times = out(api().MemAllocHost, self.context, ze.HostMemAllocDesc(), size, _TIMESTAMP_BYTES)
-            cleanup.callback(api().MemFree, self.context, times)
-            events = create_events(create_pool(self.context, _POOL_SIZE, 0, cleanup), _POOL_SIZE, cleanup)
-            self._cleanup.enter_context(cleanup.pop_all())
-        self._pools.append((events, times))
-        self._states.extend([set_by] * _POOL_SIZE)
+            backlog.retire(Signal.wait)
+        while len(free) < _POOL_SIZE // 4 + len(self.backlogs):
+            pool = _Pool(self.context)
+            self._pools.append(pool)
+            free.extendleft([(pool, index) for index in range(_POOL_SIZE)])

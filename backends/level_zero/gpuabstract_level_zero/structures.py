@@ -6,6 +6,7 @@ from ctypes import (
     addressof,
     c_char,
     c_char_p,
+    c_int,
     c_int64,
     c_size_t,
     c_uint8,
@@ -112,6 +113,13 @@ class DeviceMemoryAccessProperties(Tagged):
     )
 
 
+class DeviceExternalMemoryProperties(Tagged):
+    STYPE = StructureType.DEVICE_EXTERNAL_MEMORY_PROPERTIES
+    _fields_ = _words(
+        "memoryAllocationImportTypes memoryAllocationExportTypes imageImportTypes imageExportTypes"
+    )
+
+
 class DeviceCacheProperties(Tagged):
     STYPE = StructureType.DEVICE_CACHE_PROPERTIES
     _fields_ = (*_words("flags"), ("cacheSize", c_size_t))
@@ -173,6 +181,31 @@ class RelaxedAllocationLimitsExpDesc(Tagged):
 class ExternalMemmapSysmemExtDesc(Tagged):
     STYPE = StructureType.EXTERNAL_MEMMAP_SYSMEM_EXT_DESC
     _fields_ = (("pSystemMemory", c_void_p), ("size", c_uint64))
+
+
+class ExternalMemoryImportFd(Tagged):
+    STYPE = StructureType.EXTERNAL_MEMORY_IMPORT_FD
+    _fields_ = (*_words("flags"), ("fd", c_int))
+
+
+class ExternalSemaphoreExtDesc(Tagged):
+    STYPE = StructureType.EXTERNAL_SEMAPHORE_EXT_DESC
+    _fields_ = _words("flags")
+
+
+class ExternalSemaphoreFdExtDesc(Tagged):
+    STYPE = StructureType.EXTERNAL_SEMAPHORE_FD_EXT_DESC
+    _fields_ = (("fd", c_int),)
+
+
+class ExternalSemaphoreSignalParamsExt(Tagged):
+    STYPE = StructureType.EXTERNAL_SEMAPHORE_SIGNAL_PARAMS_EXT
+    _fields_ = (("value", c_uint64),)
+
+
+class ExternalSemaphoreWaitParamsExt(Tagged):
+    STYPE = StructureType.EXTERNAL_SEMAPHORE_WAIT_PARAMS_EXT
+    _fields_ = (("value", c_uint64),)
 
 
 class MemoryAllocationProperties(Tagged):

@@ -1,5 +1,6 @@
 """Reads SPIR-V modules, and refuses those that are malformed."""
 
+from gpuabstract_level_zero.spirv.atomics import Origin
 from gpuabstract_level_zero.spirv.description import (
     FAULT_ARGUMENT,
     GRID_ARGUMENT,
@@ -21,5 +22,6 @@ __all__ = [
     "SHARED_ARGUMENT",
     "Description",
     "Kernel",
+    "Origin",
     "read",
 ]

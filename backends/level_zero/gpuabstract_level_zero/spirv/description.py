@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from gpuabstract.compiler import Parameter
 from gpuabstract_level_zero.spirv import grammar
+from gpuabstract_level_zero.spirv.atomics import Origin, atomic_targets
 from gpuabstract_level_zero.spirv.checks import check
 from gpuabstract_level_zero.spirv.module import Module
 from gpuabstract_level_zero.spirv.parser import Instruction, malformed, unsupported
@@ -27,6 +28,7 @@ class Kernel(NamedTuple):
     hidden_pointers: dict[str, int]  # the index of each of HIDDEN_POINTERS that it takes
     launch_bound: int  # the most threads in a block, or 0
     required_block: tuple[int, int, int] | None
+    atomic_targets: frozenset[Origin] = frozenset()  # if they were traced
 
 
 class Description(NamedTuple):
@@ -35,12 +37,12 @@ class Description(NamedTuple):
     needs_float64: bool
 
 
-def read(binary: bytes) -> Description:
+def read(binary: bytes, trace_atomics: bool = False) -> Description:
     """Raises InvalidImageError for anything but a well-formed module of OpenCL-style kernels."""
     module = Module(binary)
     check(module)
     description = Description(
-        _kernels(module),
+        _kernels(module, trace_atomics),
         _variables(module),
         any(kind.kind == "Float" and kind.size == 8 for kind in module.types.values()),
     )
@@ -49,7 +51,7 @@ def read(binary: bytes) -> Description:
     return description
 
 
-def _kernels(module: Module) -> dict[str, Kernel]:
+def _kernels(module: Module, trace_atomics: bool) -> dict[str, Kernel]:
     names = {name.operands[0]: name.text for name in module.find("Name")}
     notes = [string.text.split(" ", 2) for string in module.find("String")]
     bounds = {note[-1]: note[1] for note in notes if len(note) == 3 and note[0] == LAUNCH_BOUND}
@@ -78,7 +80,8 @@ def _kernels(module: Module) -> dict[str, Kernel]:
         described = tuple(
             _parameter(module, symbol, found, names.get(found.result, "")) for found in parameters
         )
-        kernels[symbol] = Kernel(described, shared, hidden, int(bound), blocks.get(function))
+        targets = atomic_targets(module, function, parameters) if trace_atomics else frozenset()
+        kernels[symbol] = Kernel(described, shared, hidden, int(bound), blocks.get(function), targets)
     return kernels
 
 

@@ -11,6 +11,10 @@ from gpuabstract_level_zero.translator.instructions import Instruction, Operand
 from gpuabstract_level_zero.translator.layout import WORD
 from gpuabstract_level_zero.translator.routines import number
 
+# Arc GPUs miscompile the shuffle of a widened 16-bit number. With this bit flipped on the way, the driver's
+# compiler sees 32 plain bits, wherever they came from.
+_TOP_BIT = number(1 << 31)
+
 
 def _require_warps(code: Code, _: Instruction | None = None) -> None:
     code.uses_warps = True
@@ -39,7 +43,9 @@ def _shuffle(code: Code, call: Instruction) -> int:
     present = code.compute(
         "and", WORD, code.compute("lshr", WORD, _votes(code, number(1)), source), number(1)
     )
-    value = code.operand(WORD, code.emit("SubgroupShuffleINTEL", WORD, code.value(word), code.value(source)))
+    sent = code.value(code.compute("xor", WORD, word, _TOP_BIT))
+    received = code.operand(WORD, code.emit("SubgroupShuffleINTEL", WORD, sent, code.value(source)))
+    value = code.compute("xor", WORD, received, _TOP_BIT)
     return code.value(code.compute("and", WORD, value, code.compute("sub", WORD, number(0), present)))
 
 

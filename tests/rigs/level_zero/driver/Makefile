@@ -3,7 +3,8 @@ VPATH = $(SOURCE)
 CXXFLAGS = -std=c++20 -O0 -Wall -fPIC -fvisibility=hidden -isystem $(HEADERS) -idirafter $(RUNTIME)/include
 LINK = $(CXX) -shared -pthread -o $@ $^ -Wl,-z,nodelete,-Bsymbolic,-rpath,$(RUNTIME)/lib
 LOCKSTEP = lockstep_kernels.o lockstep_module.o lockstep_steps.o
-PARTS = devices.o events.o faults.o lists.o memory.o modules.o opencl.o pages.o queue.o rig.o spirv.o $(LOCKSTEP)
+PARTS = devices.o events.o faults.o lists.o memory.o migration.o modules.o opencl.o pages.o queue.o rig.o \
+	semaphores.o spirv.o $(LOCKSTEP)
 
 all: driver.so old_driver.so monitor.so guarded_heap.so intel_cpu.so libraries
 

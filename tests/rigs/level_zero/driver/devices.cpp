@@ -4,13 +4,13 @@
 #include <chrono>
 
 #include "memory.h"
-#include "queue.h"
+#include "semaphores.h"
 
 namespace {
 
 constexpr uint32_t DEVICE_COUNT = 2;
 constexpr uint64_t TICKS_PER_SECOND = 19'200'000;
-const uint32_t timestamp_bits = setting("RIG_ZE_TIMESTAMP_BITS", profile.modern ? 36 : 32);
+const uint32_t timestamp_bits = setting("RIG_ZE_TIMESTAMP_BITS", 36);
 const auto start = std::chrono::steady_clock::now();
 
 struct Driver : Object {};
@@ -40,7 +40,10 @@ void init_drivers(uint32_t* count, ze_driver_handle_t* handles, ze_init_driver_t
     get_drivers(count, handles);
 }
 
-void api_version(ze_driver_handle_t, ze_api_version_t* version) { *version = profile.version; }
+void api_version(ze_driver_handle_t, ze_api_version_t* version) {
+    bool is_too_old = !profile.modern && getenv("RIG_ZE_TOO_OLD");
+    *version = is_too_old ? ZE_API_VERSION_1_5 : profile.version;
+}
 
 void driver_properties(ze_driver_handle_t, ze_driver_properties_t* out) {
     // The loader asks too, with extensions of its own.
@@ -61,6 +64,7 @@ void extensions(ze_driver_handle_t, uint32_t* count, ze_driver_extension_propert
         {ZE_KERNEL_MAX_GROUP_SIZE_PROPERTIES_EXT_NAME, ZE_API_VERSION_1_0},
         {ZE_IMMEDIATE_COMMAND_LIST_APPEND_EXP_NAME, ZE_API_VERSION_1_0},
         {ZE_EXTERNAL_MEMORY_MAPPING_EXT_NAME, ZE_API_VERSION_1_0},
+        {ZE_EXTERNAL_SEMAPHORES_EXTENSION_NAME, ZE_API_VERSION_1_0},
         {ZE_DEVICE_USABLEMEM_SIZE_PROPERTIES_EXT_NAME, ZE_API_VERSION_1_0},
     };
     std::copy_n(all, items_to_write(count, out, profile.modern ? std::size(all) : 0), out);
@@ -74,7 +78,6 @@ void get_devices(ze_driver_handle_t handle, uint32_t* count, ze_device_handle_t*
 void device_properties(ze_device_handle_t handle, ze_device_properties_t* out) {
     auto device = get<Device>(handle);
     bool in_hertz = out->stype == ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2;
-    require(profile.modern || !in_hertz, "this driver gives the timer's resolution only in nanoseconds");
     auto stype = in_hertz ? out->stype : ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES;
     if (void* next = clear_structure(out, stype, ZE_STRUCTURE_TYPE_DEVICE_USABLEMEM_SIZE_EXT_PROPERTIES)) {
         require(profile.modern, "this driver lacks the usable memory extension");
@@ -136,6 +139,12 @@ void access_properties(ze_device_handle_t, ze_device_memory_access_properties_t*
     clear_structure(out, ZE_STRUCTURE_TYPE_DEVICE_MEMORY_ACCESS_PROPERTIES);
     out->hostAllocCapabilities = out->deviceAllocCapabilities = out->sharedSingleDeviceAllocCapabilities =
         ZE_MEMORY_ACCESS_CAP_FLAG_RW | ZE_MEMORY_ACCESS_CAP_FLAG_ATOMIC;
+    if (!profile.modern) out->hostAllocCapabilities = ZE_MEMORY_ACCESS_CAP_FLAG_RW;
+}
+
+void external_properties(ze_device_handle_t, ze_device_external_memory_properties_t* out) {
+    clear_structure(out, ZE_STRUCTURE_TYPE_DEVICE_EXTERNAL_MEMORY_PROPERTIES);
+    out->memoryAllocationImportTypes = ZE_EXTERNAL_MEMORY_TYPE_FLAG_OPAQUE_FD;
 }
 
 void cache_properties(ze_device_handle_t, uint32_t* count, ze_device_cache_properties_t* out) {
@@ -199,6 +208,9 @@ ENTRY_POINTS(Device, device) {
     table.pfnPciGetPropertiesExt = entry<pci_properties>;
     table.pfnCanAccessPeer = entry<can_access_peer>;
     table.pfnSynchronize = entry<synchronize>;
+    table.pfnGetExternalMemoryProperties = entry<external_properties>;
+    table.pfnImportExternalSemaphoreExt = entry<import_semaphore>;
+    table.pfnReleaseExternalSemaphoreExt = entry<destroy_handle>;
 }
 
 ENTRY_POINTS(Context, context) {

@@ -16,7 +16,7 @@ constexpr uint32_t SUBSLICES = 4;  // each holds one group of a cooperative kern
 enum QueueGroup : uint32_t { COPY_GROUP, COMPUTE_GROUP, GROUP_COUNT };
 constexpr uint32_t QUEUES_PER_GROUP = 2;
 
-inline size_t max_fill_pattern(uint32_t group) { return group == COMPUTE_GROUP && profile.modern ? 16 : 1; }
+inline size_t max_fill_pattern(uint32_t group) { return group == COMPUTE_GROUP ? SIZE_MAX : 1; }
 
 class Queue;
 

@@ -85,19 +85,22 @@ void host_signal(ze_event_handle_t handle) {
     auto event = get<Event>(handle);
     require(!event->is_counter, "the host signals an event that an in-order list has signalled");
     event->signal();
+    event->seen_signalled = true;
 }
 
 void host_reset(ze_event_handle_t handle) {
     auto event = get<Event>(handle);
     require(event->queued == 0, "an event was reset while a queued command signals it or waits for it");
-    event->state() = false;
+    event->state() = event->seen_signalled = false;
 }
 
 void host_synchronize(ze_event_handle_t handle, uint64_t timeout) {
     auto event = get<Event>(handle);
     require(event->flushes_to_host, "the host waits for an event whose signal does not have host scope");
     if (timeout) event->hurry();  // so a program's housekeeping leaves the work deferred
-    wait_on_host(timeout, [&] { return event->state().load(); });
+    bool is_believed = event->seen_signalled && !event->pool->imported;
+    wait_on_host(timeout, [&] { return is_believed || event->state(); });
+    event->seen_signalled = true;
 }
 
 void query_status(ze_event_handle_t handle) { host_synchronize(handle, 0); }

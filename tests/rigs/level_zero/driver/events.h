@@ -21,6 +21,7 @@ struct Event : Object {
     uint32_t index;
     bool flushes_to_host;
     bool is_counter = false;  // what Intel's driver makes of an event that an in-order list signals
+    bool seen_signalled = false;  // Intel's handle remembers that, until a reset through the same handle
 
     std::weak_ptr<Queue> signaller;  // the queue that is yet to signal it
     uint64_t signaller_position = 0;

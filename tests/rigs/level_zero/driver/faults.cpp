@@ -4,7 +4,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include "rig.h"
+#include "memory.h"
 
 // A thread inherits its creator's name, which lets us mark the threads that OpenCL starts.
 static const char DEVICE_THREAD[] = "ze-rig-device";
@@ -23,10 +23,20 @@ void lose_devices() {
     progress.notify_all();
 }
 
-static void on_fault(int number, siginfo_t*, void*) {
+// Shared memory comes back when the host touches it.
+static bool bring_back(const void* address) {
+    std::lock_guard held(driver_lock);
+    auto allocation = find_allocation(address);
+    if (!allocation || !allocation->copies) return false;
+    allocation->copies->move_to_host();
+    return true;
+}
+
+static void on_fault(int number, siginfo_t* details, void*) {
     char name[16];
     prctl(PR_GET_NAME, name);
     if (strcmp(name, DEVICE_THREAD) != 0) {
+        if (details->si_code == SEGV_ACCERR && bring_back(details->si_addr)) return;
         sigaction(number, &earlier_actions[number], nullptr);
         raise(number);
         return;

@@ -2,14 +2,13 @@
 #include "faults.h"
 #include "memory.h"
 #include "modules.h"
-#include "queue.h"
+#include "semaphores.h"
 
 namespace {
 
 struct List : Object {
     std::shared_ptr<Device> device;
     uint32_t group;
-    bool in_order;
     std::shared_ptr<Queue> queue;  // of an immediate list
     std::vector<Command> recorded;
     bool closed = false;
@@ -24,8 +23,11 @@ struct Order {
 
 void append(List& list, Command command, Order order) {
     require(!list.closed, "the list is closed");
-    for (uint32_t i = 0; i < order.wait_count; i++) command.waits.push_back(get<Event>(order.waits[i]));
-    command.uses.insert(command.uses.end(), command.waits.begin(), command.waits.end());
+    for (uint32_t i = 0; i < order.wait_count; i++) {
+        auto event = get<Event>(order.waits[i]);
+        command.uses.push_back(event);
+        if (!(list.queue && event->seen_signalled)) command.waits.push_back(event);
+    }
     if (order.signal) command.uses.push_back(command.signal = get<Event>(order.signal));
     command.uses.erase(std::remove(command.uses.begin(), command.uses.end(), nullptr), command.uses.end());
     if (list.queue) {
@@ -35,19 +37,16 @@ void append(List& list, Command command, Order order) {
     }
 }
 
-Command barrier(bool after_earlier) {
-    return {.deferred = false, .after_earlier = after_earlier, .before_later = true};
-}
+Command barrier() { return {.deferred = false}; }
 
 std::shared_ptr<List> new_list(ze_context_handle_t context, ze_device_handle_t device, uint32_t group,
                                bool in_order) {
     get<Context>(context);
     require(group < GROUP_COUNT, "there is no such queue group");
-    require(profile.modern || !in_order, "this driver lacks in-order lists");
+    require(in_order, "only in-order lists are simulated");
     auto list = std::make_shared<List>();
     list->device = get<Device>(device);
     list->group = group;
-    list->in_order = in_order;
     return list;
 }
 
@@ -65,7 +64,7 @@ void create_immediate(ze_context_handle_t context, ze_device_handle_t device,
     require(desc->mode == ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS, "only asynchronous lists are simulated");
     auto list = new_list(context, device, desc->ordinal, desc->flags & ZE_COMMAND_QUEUE_FLAG_IN_ORDER);
     catch_faults();
-    list->queue = Queue::start(list->in_order);
+    list->queue = Queue::start();
     list->device->queues.insert(list->queue);
     publish(out, list);
 }
@@ -82,7 +81,6 @@ void destroy(ze_command_list_handle_t handle) {
 }
 
 void synchronize(ze_command_list_handle_t handle, uint64_t timeout) {
-    require_modern();
     auto queue = get<List>(handle)->queue;
     require(queue != nullptr, "only an immediate list can be synchronized");
     queue->synchronize(timeout);
@@ -90,7 +88,7 @@ void synchronize(ze_command_list_handle_t handle, uint64_t timeout) {
 
 void append_barrier(ze_command_list_handle_t list, ze_event_handle_t signal, uint32_t count,
                     ze_event_handle_t* waits) {
-    append(*get<List>(list), barrier(count == 0), {signal, count, waits});
+    append(*get<List>(list), barrier(), {signal, count, waits});
 }
 
 void append_timestamp(ze_command_list_handle_t handle, uint64_t* out, ze_event_handle_t signal,
@@ -118,6 +116,9 @@ void append_fill(ze_command_list_handle_t handle, void* to, const void* pattern,
     require(unit && (unit & (unit - 1)) == 0, "a fill's pattern must be a power of two long");
     require(unit <= max_fill_pattern(list->group), "a fill's pattern is too long for the queue group");
     require(size > 0 && (uintptr_t(to) | size) % unit == 0, "a fill is empty, or not aligned to its pattern");
+    // Intel's driver counts a longer pattern's words, and the offset of the last bytes, in 32 bits.
+    uint64_t word = (uintptr_t(to) | size) % 4 ? 1 : 4;
+    require(unit == 1 || size / word <= UINT32_MAX, "a fill is so long that the driver would do only a part");
     Command command{.uses = {use_memory(*list->device, to, size)}};
     require(command.uses[0] != nullptr, "a fill needs memory from the driver");
     std::string item(static_cast<const char*>(pattern), unit);
@@ -126,13 +127,6 @@ void append_fill(ze_command_list_handle_t handle, void* to, const void* pattern,
         for (; filled < size; filled *= 2) memcpy(start + filled, start, std::min(filled, size - filled));
     };
     append(*list, command, {signal, count, waits});
-}
-
-void append_prefetch(ze_command_list_handle_t handle, const void* start, size_t size) {
-    auto list = get<List>(handle);
-    auto memory = use_memory(*list->device, start, size);
-    require(memory && memory->type == ZE_MEMORY_TYPE_SHARED, "only shared memory can be prefetched");
-    append(*list, {.uses = {memory}}, {});
 }
 
 template <bool cooperative>
@@ -152,19 +146,27 @@ void append_lists(ze_command_list_handle_t handle, uint32_t list_count, ze_comma
                   ze_event_handle_t signal, uint32_t count, ze_event_handle_t* waits) {
     require_modern();
     auto target = get<List>(handle);
-    require(target->queue && target->in_order, "lists are appended to an in-order immediate list");
-    Command end = barrier(true);
-    append(*target, barrier(true), {nullptr, count, waits});
+    require(target->queue != nullptr, "lists are appended to an immediate list");
+    Command end = barrier();
+    append(*target, barrier(), {nullptr, count, waits});
     for (uint32_t i = 0; i < list_count; i++) {
         auto list = get<List>(handles[i]);
-        require(!list->queue && list->closed && list->in_order,
-                "a list must be regular, closed and in order");
+        require(!list->queue && list->closed, "a list must be regular and closed");
         require(list->device == target->device && list->group == target->group, "the lists' engines differ");
         require(list->queued == 0, "a list was submitted again while it runs");
         for (const Command& command : list->recorded) target->queue->submit(command);
         end.uses.push_back(list);
     }
     append(*target, end, {signal});
+}
+
+template <auto command, class Parameters>
+void append_semaphores(ze_command_list_handle_t handle, uint32_t semaphore_count,
+                       ze_external_semaphore_ext_handle_t* semaphores, Parameters* parameters,
+                       ze_event_handle_t signal, uint32_t count, ze_event_handle_t* waits) {
+    auto list = get<List>(handle);
+    require(list->queue && semaphore_count == 1, "only one semaphore, on an immediate list, is simulated");
+    append(*list, command(*semaphores, *parameters), {signal, count, waits});
 }
 
 }  // namespace
@@ -179,7 +181,10 @@ ENTRY_POINTS(CommandList, command_list) {
     table.pfnAppendWriteGlobalTimestamp = entry<append_timestamp>;
     table.pfnAppendMemoryCopy = entry<append_copy>;
     table.pfnAppendMemoryFill = entry<append_fill>;
-    table.pfnAppendMemoryPrefetch = entry<append_prefetch>;
+    table.pfnAppendWaitExternalSemaphoreExt =
+        entry<append_semaphores<wait_command, ze_external_semaphore_wait_params_ext_t>>;
+    table.pfnAppendSignalExternalSemaphoreExt =
+        entry<append_semaphores<signal_command, ze_external_semaphore_signal_params_ext_t>>;
     table.pfnAppendLaunchKernel = entry<append_launch<false>>;
     table.pfnAppendLaunchCooperativeKernel = entry<append_launch<true>>;
 }

@@ -70,6 +70,7 @@ struct Shape {
 
 template <class T> Bits update(Op op, Bits address, T value, T expected) {
     using Signed = std::make_signed_t<T>;
+    check_atomic(reinterpret_cast<void*>(address));
     std::atomic_ref<T> word(*reinterpret_cast<T*>(address));
     for (T old = word, next;;) {
         switch (op) {

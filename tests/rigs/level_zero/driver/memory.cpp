@@ -33,6 +33,7 @@ void* allocate(ze_memory_type_t type, std::shared_ptr<Device> device, size_t siz
         throw Status{ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY};
     }
     auto allocation = add_pages(std::make_unique<Pages>(size), type, device);
+    if (type == ZE_MEMORY_TYPE_SHARED) allocation->copies = std::make_unique<Migrating>(allocation->start, size);
     memset(allocation->start, 0xcd, std::min(size, POISONED_BYTES));
     if (type == ZE_MEMORY_TYPE_DEVICE) device->allocated += size;
     return allocation->start;
@@ -43,9 +44,27 @@ const void* check_device_desc(const ze_device_mem_alloc_desc_t* desc) {
                            ZE_STRUCTURE_TYPE_RELAXED_ALLOCATION_LIMITS_EXP_DESC);
 }
 
+// Intel's driver takes all of the file, whatever size was asked for. It closes the descriptor if that works.
+void* import_file(const ze_external_memory_import_fd_t& desc, std::shared_ptr<Device> device) {
+    require(profile.modern, "it is not known who closes the descriptor on this driver");
+    require(desc.flags == ZE_EXTERNAL_MEMORY_TYPE_FLAG_OPAQUE_FD, "only opaque descriptors are simulated");
+    auto pages = Pages::of_file(desc.fd);
+    if (!pages) throw Status{ZE_RESULT_ERROR_INVALID_ARGUMENT};
+    close(desc.fd);
+    auto allocation = add_pages(std::move(pages), ZE_MEMORY_TYPE_DEVICE, device);
+    allocation->external = true;
+    return allocation->start;
+}
+
 void alloc_device(ze_context_handle_t context, const ze_device_mem_alloc_desc_t* desc, size_t size,
                   size_t alignment, ze_device_handle_t device, void** out) {
     get<Context>(context);
+    auto* file = static_cast<const ze_external_memory_import_fd_t*>(desc->pNext);
+    if (file && file->stype == ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMPORT_FD) {
+        check_structure(desc, ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC, file->stype);
+        *out = import_file(*file, get<Device>(device));
+        return;
+    }
     *out = allocate(ZE_MEMORY_TYPE_DEVICE, get<Device>(device), size, alignment, check_device_desc(desc));
 }
 
@@ -91,7 +110,14 @@ void free_memory(ze_context_handle_t context, void* start) {
     auto allocation = whole_allocation(context, start);
     require(!allocation->imported, "memory from another process must be closed, not freed");
     remove_allocation(allocation);
-    if (allocation->type == ZE_MEMORY_TYPE_DEVICE) allocation->device->allocated -= allocation->size;
+    if (allocation->type == ZE_MEMORY_TYPE_DEVICE && !allocation->external)
+        allocation->device->allocated -= allocation->size;
+}
+
+void address_range(ze_context_handle_t context, const void* address, void** start, size_t* size) {
+    auto allocation = whole_allocation(context, address);
+    if (start) *start = allocation->start;
+    if (size) *size = allocation->size;
 }
 
 void allocation_properties(ze_context_handle_t context, const void* address,
@@ -164,12 +190,22 @@ void remove_allocation(std::shared_ptr<Allocation> allocation) {
         allocations.erase(allocation->start);
         return;
     }
+    allocation->copies.reset();
     allocation->pages->forbid();
     quarantine.push_back(allocation);
     if (quarantine.size() > QUARANTINE_LENGTH) {
         allocations.erase(quarantine.front()->start);
         quarantine.pop_front();
     }
+}
+
+void check_atomic(const void* address) {
+    if (profile.modern) return;
+    std::lock_guard held(driver_lock);
+    auto allocation = find_allocation(address);
+    if (!allocation || allocation->device) return;
+    fputs("Segmentation fault from GPU: AtomicAccessViolation\n", stderr);
+    abort();
 }
 
 void make_resident(ze_context_handle_t context, ze_device_handle_t handle, void* address, size_t size) {
@@ -186,6 +222,7 @@ ENTRY_POINTS(Mem, mem) {
     table.pfnAllocHost = entry<alloc_host>;
     table.pfnFree = entry<free_memory>;
     table.pfnGetAllocProperties = entry<allocation_properties>;
+    table.pfnGetAddressRange = entry<address_range>;
     table.pfnGetIpcHandle = entry<export_memory>;
     table.pfnOpenIpcHandle = entry<import_memory>;
     table.pfnCloseIpcHandle = entry<close_imported>;

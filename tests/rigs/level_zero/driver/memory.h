@@ -4,6 +4,7 @@
 #include <set>
 
 #include "devices.h"
+#include "migration.h"
 #include "pages.h"
 
 struct Allocation : Object {
@@ -13,7 +14,16 @@ struct Allocation : Object {
     std::shared_ptr<Device> device;     // null for host memory
     std::set<const Device*> residents;  // the devices for which it was made resident
     std::unique_ptr<Pages> pages;       // null where the memory is the program's or a module's
+    std::unique_ptr<Migrating> copies;  // of shared memory
     bool imported = false;
+    bool external = false;  // from another API
+
+    void on_submit() override {
+        if (copies) copies->move_to_device();
+    }
+    void on_run(int change) override {
+        if (copies) copies->count_users(change);
+    }
 };
 
 // The allocation around an address, which may have been freed lately; null for ordinary host memory.

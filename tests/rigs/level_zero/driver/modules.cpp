@@ -56,7 +56,8 @@ void locate_variables(Module& module) {
 // PoCL gets a shuffle inside a branch wrong, and Intel's CPU runtime makes no warp across a block's rows.
 std::unique_ptr<Program> build(const Spirv& spirv) {
     if (getenv("RIG_ZE_ON_INTEL_CPU")) return build_on_intel_cpu(spirv);
-    return spirv.uses_sub_groups ? build_in_lockstep(spirv) : build_on_pocl(spirv);
+    bool checks_atomics = spirv.uses_atomics && !profile.modern;
+    return spirv.uses_sub_groups || checks_atomics ? build_in_lockstep(spirv) : build_on_pocl(spirv);
 }
 
 void create_module(ze_context_handle_t context, ze_device_handle_t device, const ze_module_desc_t* desc,
@@ -72,6 +73,7 @@ void create_module(ze_context_handle_t context, ze_device_handle_t device, const
     auto module = std::make_shared<Module>(*desc);
     module->device = get<Device>(device);
     require(profile.modern || !module->spirv.uses_doubles, "this device has no doubles");
+    require(profile.modern || !module->spirv.shuffles_widened, "Arc GPUs miscompile a widened number's shuffle");
     {
         Unlocked unlocked;
         module->program = build(module->spirv);
@@ -105,10 +107,8 @@ void kernel_names(ze_module_handle_t handle, uint32_t* count, const char** names
 
 void global_pointer(ze_module_handle_t handle, const char* name, size_t* size, void** address) {
     auto module = get<Module>(handle);
-    // Intel's driver answers so in both cases.
-    if (!module->has_flag("-ze-take-global-address") || !module->variables.count(name)) {
-        throw Status{ZE_RESULT_ERROR_INVALID_ARGUMENT};
-    }
+    if (!module->has_flag("-ze-take-global-address")) throw Status{ZE_RESULT_ERROR_UNSUPPORTED_FEATURE};
+    if (!module->variables.count(name)) throw Status{ZE_RESULT_ERROR_INVALID_GLOBAL_NAME};
     if (size) *size = module->variables[name]->size;
     if (address) *address = module->variables[name]->start;
 }

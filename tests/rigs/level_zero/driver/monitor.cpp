@@ -142,3 +142,19 @@ ze_result_t zeCommandListImmediateAppendCommandListsExp(List list, uint32_t list
                                                         Event signal, uint32_t count, Event* waits) {
     IN_TURN(zeCommandListImmediateAppendCommandListsExp, list, list, list_count, lists, signal, count, waits);
 }
+
+using Semaphore = ze_external_semaphore_ext_handle_t;
+
+ze_result_t zeCommandListAppendWaitExternalSemaphoreExt(List list, uint32_t number, Semaphore* semaphores,
+                                                        ze_external_semaphore_wait_params_ext_t* values,
+                                                        Event signal, uint32_t count, Event* waits) {
+    IN_TURN(zeCommandListAppendWaitExternalSemaphoreExt, list, list, number, semaphores, values, signal, count,
+            waits);
+}
+
+ze_result_t zeCommandListAppendSignalExternalSemaphoreExt(List list, uint32_t number, Semaphore* semaphores,
+                                                          ze_external_semaphore_signal_params_ext_t* values,
+                                                          Event signal, uint32_t count, Event* waits) {
+    IN_TURN(zeCommandListAppendSignalExternalSemaphoreExt, list, list, number, semaphores, values, signal,
+            count, waits);
+}

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 constexpr int READ_WRITE = PROT_READ | PROT_WRITE;
@@ -22,6 +23,14 @@ Pages::Pages(const Ticket& ticket) : size(ticket.size) {
     file = open(path.c_str(), O_RDWR | O_CLOEXEC);
     if (file < 0) throw Status{ZE_RESULT_ERROR_INVALID_ARGUMENT};
     start = map(nullptr, size, READ_WRITE, MAP_SHARED, file);
+}
+
+std::unique_ptr<Pages> Pages::of_file(int file) {
+    struct stat facts;
+    if (fstat(file, &facts) != 0) return nullptr;
+    void* start = mmap(nullptr, facts.st_size, READ_WRITE, MAP_SHARED, file, 0);
+    if (start == MAP_FAILED) return nullptr;
+    return std::unique_ptr<Pages>(new Pages(static_cast<char*>(start), facts.st_size));
 }
 
 Pages::~Pages() {

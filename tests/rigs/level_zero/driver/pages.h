@@ -17,6 +17,8 @@ public:
     Pages(const Pages&) = delete;
     ~Pages();
 
+    static std::unique_ptr<Pages> of_file(int file);  // all of it, or null; it keeps no descriptor
+
     Ticket share();
     void forbid();  // frees the contents but keeps the addresses, so that any access faults
 
@@ -24,6 +26,8 @@ public:
     const size_t size;
 
 private:
+    Pages(char* start, size_t size) : start(start), size(size) {}
+
     int file = -1;
 };
 

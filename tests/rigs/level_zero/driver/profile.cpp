@@ -2,7 +2,7 @@
 #include "rig.h"
 
 #ifdef OLD_DRIVER
-const Profile profile{"Simulated old Level Zero device", ZE_API_VERSION_1_1, false};
+const Profile profile{"Simulated old Level Zero device", ZE_API_VERSION_1_6, false};
 #else
-const Profile profile{"Simulated Level Zero device", ZE_API_VERSION_1_14, true};
+const Profile profile{"Simulated Level Zero device", ZE_API_VERSION_1_15, true};
 #endif

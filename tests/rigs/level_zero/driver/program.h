@@ -27,6 +27,9 @@ struct Program {
     std::string log;
 };
 
+// Ends the process, as Intel's driver does, if this is host memory and the device has no atomics for that.
+void check_atomic(const void* address);
+
 std::unique_ptr<Program> build_on_pocl(const Spirv& spirv);
 std::unique_ptr<Program> build_on_intel_cpu(const Spirv& spirv);
 std::unique_ptr<Program> build_in_lockstep(const Spirv& spirv);

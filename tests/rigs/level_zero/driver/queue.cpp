@@ -8,9 +8,8 @@ using namespace std::chrono_literals;
 
 static const std::chrono::milliseconds delay(setting("RIG_ZE_DELAY_MS", 20));
 
-std::shared_ptr<Queue> Queue::start(bool in_order) {
+std::shared_ptr<Queue> Queue::start() {
     auto queue = std::make_shared<Queue>();
-    queue->window = in_order ? 1 : 8;
     DeviceThreads marked;
     std::thread([queue] { queue->serve(); }).detach();
     return queue;
@@ -28,13 +27,16 @@ void Queue::submit(Command command) {
     command.due = Clock::now() + delay;
     if (auto& event = command.signal) {
         require(!event->state() && event->signaller.expired(), "an event is signalled again without a reset");
-        event->is_counter |= window == 1 && !event->pool->ipc;
+        event->is_counter |= !event->pool->ipc;
         event->signaller = weak_from_this();
         event->signaller_position = command.position;
     }
-    for (auto& object : command.uses) object->queued++;
+    for (auto& object : command.uses) {
+        object->queued++;
+        object->on_submit();
+    }
     commands.push_back(std::move(command));
-    if (commands.size() <= window) wake();
+    if (commands.size() == 1) wake();
 }
 
 void Queue::synchronize(uint64_t timeout) {
@@ -53,31 +55,21 @@ void Queue::serve() {
     std::lock_guard held(driver_lock);
     while (!stopped && !devices_lost) {
         waits_for_another_process = false;
-        auto next = choose();
-        if (next == commands.end() && waits_for_another_process) {
+        auto next = commands.begin();
+        bool is_ready = !idle() && can_start(*next);
+        if (waits_for_another_process) {
             changed.wait_for(driver_lock, 1ms);
-        } else if (next == commands.end()) {
+        } else if (!is_ready) {
             changed.wait(driver_lock);
         } else if (next->deferred && next->position > hurried && Clock::now() < next->due) {
             changed.wait_until(driver_lock, next->due);
         } else {
-            run(next);
+            run(*next);
         }
     }
 }
 
-// The newest command that may start.
-Queue::Commands::iterator Queue::choose() {
-    auto chosen = commands.end();
-    auto command = commands.begin();
-    for (size_t older = 0; older < window && command != commands.end(); older++, command++) {
-        if (can_start(*command) && !(command->after_earlier && older > 0)) chosen = command;
-        if (command->before_later) break;
-    }
-    return chosen;
-}
-
-bool Queue::can_start(const Command& command) {
+bool Queue::can_start(Command& command) {
     bool ready = true;
     for (auto& event : command.waits) {
         if (event->state()) continue;
@@ -89,16 +81,25 @@ bool Queue::can_start(const Command& command) {
             event->sleepers.insert(this);
         }
     }
+    if (ready && command.condition) {
+        ready = command.condition();
+        waits_for_another_process = !ready;
+        if (ready) command.condition = nullptr;
+    }
     return ready;
 }
 
-void Queue::run(Commands::iterator command) {
-    if (command->work) {
+void Queue::run(Command& command) {
+    for (auto& object : command.uses) object->on_run(1);
+    if (command.work) {
         Unlocked unlocked;
-        command->work();
+        command.work();
     }
-    if (command->signal) command->signal->signal();
-    for (auto& object : command->uses) object->queued--;
-    commands.erase(command);
+    for (auto& object : command.uses) {
+        object->on_run(-1);
+        object->queued--;
+    }
+    if (command.signal) command.signal->signal();
+    commands.pop_front();
     if (idle() || commands.front().position > hurried) progress.notify_all();
 }

@@ -1,4 +1,4 @@
-// Runs an immediate list's commands on a thread, as late and as far out of order as the rules allow.
+// Runs an immediate list's commands in order on a thread, as late as the rules allow.
 //
 // Work on memory is held back until the host waits for it, directly or through events, or until
 // RIG_ZE_DELAY_MS have passed. So where a dependency is missing, the consumer runs before the producer.
@@ -14,9 +14,8 @@ using Clock = std::chrono::steady_clock;
 
 struct Command {
     std::function<void()> work;  // runs without the lock
+    std::function<bool()> condition;  // asked until it says once that the command may start
     bool deferred = true;
-    bool after_earlier = false;  // these two matter only on a queue that is not in order
-    bool before_later = false;
     std::vector<std::shared_ptr<Event>> waits;
     std::shared_ptr<Event> signal;
     std::vector<std::shared_ptr<Object>> uses;  // all that must outlive it, events included
@@ -27,7 +26,7 @@ struct Command {
 
 class Queue : public std::enable_shared_from_this<Queue> {
 public:
-    static std::shared_ptr<Queue> start(bool in_order);
+    static std::shared_ptr<Queue> start();
     void stop();
 
     void submit(Command command);
@@ -37,15 +36,11 @@ public:
     bool idle() const { return commands.empty(); }
 
 private:
-    using Commands = std::list<Command>;
-
     void serve();
-    Commands::iterator choose();
-    bool can_start(const Command& command);
-    void run(Commands::iterator command);
+    bool can_start(Command& command);
+    void run(Command& command);
 
-    size_t window;  // how many of the oldest commands may run next
-    Commands commands;
+    std::list<Command> commands;
     uint64_t submitted = 0;
     uint64_t hurried = 0;
     bool waits_for_another_process = false;

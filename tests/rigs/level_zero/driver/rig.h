@@ -15,7 +15,7 @@
 struct Profile {
     const char* name;
     ze_api_version_t version;
-    bool modern;  // in-order lists, doubles, cooperative kernels, IPC, peers and all extensions
+    bool modern;  // doubles, atomics on host memory, cooperative kernels, IPC, peers and all extensions
 };
 extern const Profile profile;
 
@@ -73,6 +73,9 @@ struct Object {
     virtual ~Object() = default;
     int queued = 0;  // unfinished commands that use it
     bool destroyed = false;
+
+    virtual void on_submit() {}
+    virtual void on_run(int /* 1 before a command that uses it, and -1 after */) {}
 
     void destroy() {
         require(queued == 0, "an object was destroyed, or memory freed, while queued work uses it");

@@ -36,6 +36,11 @@ struct Declarations {
         }
     }
 
+    bool is_narrow(uint32_t id) const {
+        auto type = types.find(id);
+        return type != types.end() && type->second.op == OpTypeInt && type->second.operands[1] < 32;
+    }
+
     Layout layout(uint32_t type) const {
         auto& [op, operands] = types.at(type);
         if (op == OpTypeInt || op == OpTypeFloat) return {operands[1] / 8, operands[1] / 8};
@@ -151,13 +156,21 @@ Spirv::Spirv(const uint8_t* binary, size_t size) : words(size / 4) {
     std::map<uint32_t, KernelFacts*> entry_points;
     KernelFacts* current = nullptr;
     Words variable_ids;
+    std::set<uint32_t> narrow, widened;
     for (const Instruction& instruction : instructions) {
         auto& [op, operands] = instruction;
         declared.note(instruction);
+        if (current && operands.size() > 2 && declared.is_narrow(operands[0])) narrow.insert(operands[1]);
+        if ((op == OpUConvert || op == OpSConvert) && (narrow.count(operands[2]) || widened.count(operands[2])))
+            widened.insert(operands[1]);
         if (op == OpCapability && operands[0] == CapabilityFloat64) {
             uses_doubles = true;
         } else if (op == OpCapability && operands[0] == CapabilitySubgroupDispatch) {
             uses_sub_groups = true;
+        } else if ((op >= OpAtomicExchange && op <= OpAtomicXor) || op == OpAtomicFAddEXT) {
+            uses_atomics = true;
+        } else if (op == OpSubgroupShuffleINTEL) {
+            shuffles_widened |= widened.count(operands[2]);
         } else if (op == OpEntryPoint) {
             entry_points[operands[1]] = &kernels[instruction.text(2)];
         } else if (op == OpExecutionMode && operands[1] == ExecutionModeLocalSize) {

@@ -47,5 +47,6 @@ struct Spirv {
     std::vector<uint32_t> words;
     std::map<std::string, KernelFacts> kernels;
     std::vector<Variable> variables;  // the exported ones
-    bool uses_doubles = false, uses_sub_groups = false;
+    bool uses_doubles = false, uses_sub_groups = false, uses_atomics = false;
+    bool shuffles_widened = false;  // a number of 8 or 16 bits, converted to 32
 };
