@@ -1,7 +1,7 @@
 # Every target does its own set-up, outside the checkout. PYTHON=python3.13 chooses the interpreter.
 BACKENDS := host cuda hip level-zero
 
-.PHONY: demo test lint $(BACKENDS:%=test-%) test-differential bench bench-host
+.PHONY: demo test lint $(BACKENDS:%=test-%) test-hip-7 test-differential bench bench-host
 
 # On the backend that GPUABSTRACT_BACKEND names, or else the first GPU, or else the CPU.
 demo:
@@ -15,6 +15,10 @@ lint:
 
 $(BACKENDS:%=test-%): test-%:
 	tests/run $*
+
+# test-hip on the libraries of ROCm 7, where that runs ROCm 6.3.3.
+test-hip-7:
+	RIG_ROCM_MAJOR=7 tests/run hip
 
 # All the generated kernels, on each backend that needs no GPU. BACKEND=hip and KERNELS=100-199 choose.
 test-differential:

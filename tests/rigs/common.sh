@@ -58,6 +58,29 @@ debian_packages() {
     } >&2 </dev/null || unavailable "could not install the Debian packages ${missing[*]}"
 }
 
+# from_debian FOLDER SUITES APT-ARGUMENT...: unpack packages of other Debian suites, installing nothing.
+from_debian() {
+    local folder=$1 suites=$2 apt=$1/apt mirror suite package
+    shift 2
+    mkdir -p "$apt/lists/partial" "$apt/archives/partial"
+    mirror=$(apt-get indextargets --no-release-info --format '$(REPO_URI)' | grep -m1 '/debian/$') || return
+    for suite in $suites; do
+        echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $suite main"
+    done >"$apt/sources.list"
+    : >"$apt/status"
+    local options=(
+        -qq -o "Dir::Etc::SourceList=$apt/sources.list" -o Dir::Etc::SourceParts=/dev/null
+        -o "Dir::State::Lists=$apt/lists" -o "Dir::State::Status=$apt/status" -o "Dir::Cache=$apt"
+        -o "APT::Sandbox::User=$(id -un)"
+    )
+    apt-get "${options[@]}" update --error-on=any || return
+    (cd "$apt/archives" && apt-get "${options[@]}" "$@") || return
+    for package in "$apt"/archives/*.deb; do
+        dpkg-deb --extract "$package" "$folder" || return
+    done
+    rm -rf "$apt"
+}
+
 # wheels FOLDER REQUIREMENT...: unpack wheels, without their dependencies.
 wheels() {
     local folder=$1

@@ -1,26 +1,5 @@
 # The Level Zero rig: Intel's loader and checkers over a test driver that runs SPIR-V on the CPU.
 
-# from_debian FOLDER SUITE APT-ARGUMENT...: unpack packages of another Debian suite, installing nothing.
-from_debian() {
-    local folder=$1 suite=$2 apt=$1/apt mirror package
-    shift 2
-    mkdir -p "$apt/lists/partial" "$apt/archives/partial"
-    mirror=$(apt-get indextargets --no-release-info --format '$(REPO_URI)' | grep -m1 '/debian/$') || return
-    echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $suite main" >"$apt/sources.list"
-    : >"$apt/status"
-    local options=(
-        -qq -o "Dir::Etc::SourceList=$apt/sources.list" -o Dir::Etc::SourceParts=/dev/null
-        -o "Dir::State::Lists=$apt/lists" -o "Dir::State::Status=$apt/status" -o "Dir::Cache=$apt"
-        -o "APT::Sandbox::User=$(id -un)"
-    )
-    apt-get "${options[@]}" update --error-on=any || return
-    (cd "$apt/archives" && apt-get "${options[@]}" "$@") || return
-    for package in "$apt"/archives/*.deb; do
-        dpkg-deb --extract "$package" "$folder" || return
-    done
-    rm -rf "$apt"
-}
-
 # Debian 12's headers are too old. Testing follows sid by days, so it serves when sid cannot be fetched.
 fetch_headers() {
     from_debian "$1" sid download libze-dev || from_debian "$1" testing download libze-dev ||

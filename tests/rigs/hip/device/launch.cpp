@@ -6,6 +6,8 @@
 #include <list>
 #include <thread>
 
+#include "../hsa/faults.h"
+
 namespace simulator {
 namespace {
 

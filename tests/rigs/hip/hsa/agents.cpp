@@ -10,6 +10,8 @@ namespace {
 // Few, because a cooperative launch runs every block that would fit on them at once.
 constexpr uint32_t compute_units = 4;
 
+constexpr int scratch_limit_max = 0xA116;  // an attribute that ROCm 6's headers lack
+
 std::string isa_name(const Agent& agent) { return std::string("amdgcn-amd-amdhsa--") + agent.target; }
 
 hsa_status_t describe_identity(const Agent& agent, int attribute, void* result) {
@@ -44,6 +46,7 @@ hsa_status_t describe_processor(const Agent& agent, int attribute, void* result)
         case HSA_AGENT_INFO_WORKGROUP_MAX_DIM:
             return answer(result, std::array<uint16_t, 3>{1024, 1024, 1024});
         case HSA_AGENT_INFO_QUEUE_MAX_SIZE: return answer<uint32_t>(result, 16384);
+        case HSA_AMD_AGENT_INFO_NUM_XCC: return answer<uint32_t>(result, 1);
         case HSA_AMD_AGENT_INFO_COOPERATIVE_QUEUES: return answer(result, true);
         case HSA_AMD_AGENT_INFO_MAX_CLOCK_FREQUENCY: return answer<uint32_t>(result, 1700);
         case HSA_AMD_AGENT_INFO_TIMESTAMP_FREQUENCY: return answer(result, ticks_per_second);
@@ -56,6 +59,7 @@ hsa_status_t describe_memory(const Agent& agent, int attribute, void* result) {
     switch (attribute) {
         case HSA_AMD_AGENT_INFO_MEMORY_AVAIL: return answer<uint64_t>(result, available_memory(agent));
         case HSA_AGENT_INFO_CACHE_SIZE: return answer(result, std::array<uint32_t, 4>{16 << 10, 8 << 20});
+        case scratch_limit_max: return answer<uint64_t>(result, 1 << 30);
         case HSA_AMD_AGENT_INFO_CACHELINE_SIZE: return answer<uint32_t>(result, 64);
         case HSA_AMD_AGENT_INFO_MEMORY_MAX_FREQUENCY: return answer<uint32_t>(result, 1600);
         case HSA_AMD_AGENT_INFO_MEMORY_WIDTH: return answer<uint32_t>(result, 4096);

@@ -53,4 +53,10 @@ hsa_status_t hsa_amd_memory_copy_engine_status(hsa_agent_t, hsa_agent_t, uint32_
     return ok;
 }
 
+// Only ROCm 7 has this. It prefers none where the two ends are not linked by XGMI.
+extern "C" hsa_status_t hsa_amd_memory_get_preferred_copy_engine(hsa_agent_t, hsa_agent_t, uint32_t* engines) {
+    *engines = 0;
+    return ok;
+}
+
 hsa_status_t hsa_amd_profiling_async_copy_enable(bool) { return ok; }

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "../device/program.h"
+#include "faults.h"
 #include "memory.h"
 
 using namespace simulator;
@@ -89,11 +90,6 @@ hsa_status_t Kernel::run(const Dispatch& dispatch) const {
         arguments.push_back(address);
     }
     return body(dispatch, layout, arguments.data());
-}
-
-void simulator::memory_fault(const Agent& agent, const std::string& detail) {
-    std::fprintf(stderr, "Memory access fault by GPU node-%u: %s\n", agent.node, detail.c_str());
-    std::abort();
 }
 
 hsa_status_t hsa_code_object_reader_create_from_memory(const void* data, size_t size,

@@ -28,9 +28,6 @@ struct Kernel {
 // The kernel that a packet names.
 inline const Kernel& kernel_at(uint64_t kernel_object) { return *reinterpret_cast<Kernel*>(kernel_object); }
 
-// What AMD's runtime does, without asking HIP, when a kernel touches memory that is not mapped for it.
-[[noreturn]] void memory_fault(const Agent& agent, const std::string& detail);
-
 // A stand-in for one of the kernels with which HIP copies, fills and waits. Empty for any other name.
 Kernel::Body builtin_kernel(const std::string& name);
 

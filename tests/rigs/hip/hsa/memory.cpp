@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <map>
@@ -154,6 +155,18 @@ hsa_status_t hsa_amd_memory_lock_to_pool(void* pointer, size_t, hsa_agent_t*, in
 hsa_status_t hsa_amd_memory_unlock(void*) { return ok; }
 hsa_status_t hsa_amd_svm_attributes_set(void*, size_t, hsa_amd_svm_attribute_pair_t*, size_t) { return ok; }
 
+// ROCm 7 takes managed memory from here, with a flag that asks for ordinary pages.
+hsa_status_t hsa_amd_vmem_address_reserve_align(void** result, size_t size, uint64_t, uint64_t alignment,
+                                                uint64_t) {
+    size = whole_granules(size);
+    *result = reserve(size, std::max<size_t>(alignment, allocation_granule));
+    return *result && mprotect(*result, size, read_write) == 0 ? ok : HSA_STATUS_ERROR_OUT_OF_RESOURCES;
+}
+
+hsa_status_t hsa_amd_vmem_address_free(void* pointer, size_t size) {
+    return munmap(pointer, size) == 0 ? ok : invalid;
+}
+
 // Sharing between processes
 
 hsa_status_t hsa_amd_ipc_memory_create(void* pointer, size_t, hsa_amd_ipc_memory_t* handle) {
@@ -184,3 +197,22 @@ hsa_status_t hsa_amd_ipc_memory_attach(const hsa_amd_ipc_memory_t* handle, size_
 }
 
 hsa_status_t hsa_amd_ipc_memory_detach(void* pointer) { return release(pointer); }
+
+// Another API's memory. Any file that can be mapped stands for a dma-buf. As in AMD's runtime, all of it is
+// mapped, whatever size HIP was told, and the descriptor is neither kept nor closed.
+
+hsa_status_t hsa_amd_interop_map_buffer(uint32_t, hsa_agent_t* owner, int file, uint32_t, size_t* size,
+                                        void** result, size_t* metadata_size, const void**) {
+    struct stat status;
+    if (fstat(file, &status) != 0 || !S_ISREG(status.st_mode) || !status.st_size) return HSA_STATUS_ERROR;
+    if ((fcntl(file, F_GETFL) & O_ACCMODE) != O_RDWR) return HSA_STATUS_ERROR;
+    std::lock_guard lock(mutex);
+    *size = status.st_size;
+    if (metadata_size) *metadata_size = 0;
+    *result = allocate(object<Agent>(*owner), *size);
+    if (!*result) return HSA_STATUS_ERROR_OUT_OF_RESOURCES;
+    map_file(static_cast<char*>(*result), *size, file);
+    return ok;
+}
+
+hsa_status_t hsa_amd_interop_unmap_buffer(void* pointer) { return release(pointer); }

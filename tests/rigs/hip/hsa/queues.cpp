@@ -5,6 +5,7 @@
 #include <future>
 
 #include "executables.h"
+#include "faults.h"
 #include "signals.h"
 
 using namespace simulator;
@@ -95,7 +96,9 @@ private:
     static void wait_for_value(const hsa_amd_barrier_value_packet_t& barrier) {
         if (!barrier.signal.handle) return;
         auto relation = static_cast<hsa_signal_condition_t>(barrier.cond);
-        object<Signal>(barrier.signal).wait(comparison(relation, barrier.value, barrier.mask));
+        const Condition met = comparison(relation, barrier.value, barrier.mask);
+        // The hardware polls, and so notices a plain store to signal memory.
+        while (!met(object<Signal>(barrier.signal).wait(met, ticks_per_second / 1000))) continue;
     }
 
     // As on hardware, a fault stops the queue for good and goes to the handler that HIP gave.
@@ -125,7 +128,7 @@ hsa_status_t hsa_queue_create(hsa_agent_t agent, uint32_t size, hsa_queue_type32
 }
 
 hsa_status_t hsa_queue_destroy(hsa_queue_t* queue) {
-    delete &Queue::from(queue);
+    if (!a_kernel_is_stuck()) delete &Queue::from(queue);
     return ok;
 }
 

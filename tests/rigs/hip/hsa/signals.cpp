@@ -122,6 +122,11 @@ hsa_status_t hsa_signal_destroy(hsa_signal_t signal) {
     return ok;
 }
 
+hsa_status_t hsa_amd_signal_value_pointer(hsa_signal_t signal, volatile hsa_signal_value_t** result) {
+    *result = &object<Signal>(signal).value;
+    return ok;
+}
+
 hsa_signal_value_t hsa_signal_load_relaxed(hsa_signal_t signal) { return object<Signal>(signal).load(); }
 
 void hsa_signal_store_relaxed(hsa_signal_t signal, hsa_signal_value_t value) {
