@@ -1,13 +1,16 @@
 """`device.api`: calls into a vendor's library by unprefixed name, and turns failures into exceptions."""
 
 import ctypes
+import functools
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager
 from typing import Any, NamedTuple
 
 from gpuabstract import fork
 from gpuabstract.errors import DeviceError, NotSupportedError
 from gpuabstract.trace import traced
+
+# Called with a function and its arguments, it calls that with the device current, and returns its status.
+Scope = Callable[..., int]
 
 
 class Function(NamedTuple):
@@ -30,9 +33,9 @@ class Dispatcher:
     """`api.MemGetInfo(...)` calls the library's `<prefix>MemGetInfo` and raises unless it returns 0.
 
     `library` is a ctypes.CDLL, or any object whose attributes are Python functions that return a
-    status. `scope` makes the context manager that each checked call runs in, for libraries with a
-    current device. `find_unlisted` gives the address of a symbol that is not in `functions`, for
-    libraries in which the plain symbol is an old version.
+    status. Each checked call goes through `scope`, for libraries with a current device. `find_unlisted`
+    gives the address of a symbol that is not in `functions`, for libraries in which the plain symbol is
+    an old version.
     """
 
     def __init__(
@@ -42,7 +45,7 @@ class Dispatcher:
         library: Any,
         functions: Mapping[str, Function],
         explain: Callable[[int], Failure],
-        scope: Callable[[], AbstractContextManager[object]] | None = None,
+        scope: Scope | None = None,
         find_unlisted: Callable[[str], int | None] | None = None,
     ) -> None:
         self._backend = backend
@@ -57,16 +60,12 @@ class Dispatcher:
         if not name[0].isupper():
             raise AttributeError(name)
         function = self.unchecked(name)
-        scope = self._scope
+        if self._scope:
+            function = functools.partial(self._scope, function)
 
         def checked(*args: Any) -> None:
             fork.check()
-            if scope is None:
-                code = function(*args)
-            else:
-                with scope():
-                    code = function(*args)
-            if code:
+            if code := function(*args):
                 raise self.error(name, code)
 
         setattr(self, name, checked)

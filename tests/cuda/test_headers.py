@@ -8,6 +8,7 @@ import abi
 import pytest
 
 from gpuabstract.plugin.driver_api import Constant
+from gpuabstract.plugin.driver_api import bindings as common
 from gpuabstract.plugin.driver_api.bindings import IpcHandle
 from gpuabstract.plugin.launch_record import CONFIG
 from gpuabstract_cuda import bindings
@@ -31,11 +32,19 @@ STRUCTS = {
     "CUuuid": bindings.Uuid,
     "CUipcMemHandle": IpcHandle,
     "CUipcEventHandle": IpcHandle,
+    "CUDA_EXTERNAL_MEMORY_HANDLE_DESC": common.ExternalMemoryDesc,
+    "CUDA_EXTERNAL_MEMORY_BUFFER_DESC": common.ExternalBufferDesc,
+    "CUDA_EXTERNAL_SEMAPHORE_HANDLE_DESC": common.ExternalSemaphoreDesc,
 }
 # Shared constants whose name in cuda.h is not CU_ and their own.
 SPELLINGS = {
     "NOT_READY": ["CUDA_ERROR_NOT_READY"],
     "PEER_ACCESS_ALREADY_ENABLED": ["CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED"],
+    "NOT_SUPPORTED": ["CUDA_ERROR_NOT_SUPPORTED"],
+    "EXTERNAL_MEMORY_OPAQUE_FD": ["CU_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD"],
+    "EXTERNAL_MEMORY_DEDICATED": ["CUDA_EXTERNAL_MEMORY_DEDICATED"],
+    "EXTERNAL_SEMAPHORE_OPAQUE_FD": ["CU_EXTERNAL_SEMAPHORE_HANDLE_TYPE_OPAQUE_FD"],
+    "EXTERNAL_SEMAPHORE_TIMELINE_FD": ["CU_EXTERNAL_SEMAPHORE_HANDLE_TYPE_TIMELINE_SEMAPHORE_FD"],
     "HOST_PORTABLE": ["CU_MEMHOSTALLOC_PORTABLE", "CU_MEMHOSTREGISTER_PORTABLE"],
     "HOST_MAPPED": ["CU_MEMHOSTALLOC_DEVICEMAP", "CU_MEMHOSTREGISTER_DEVICEMAP"],
     "IPC_LAZY_ENABLE_PEER_ACCESS": ["CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS"],
@@ -73,6 +82,9 @@ def test_constants(mismatches, version):
 
 def test_structs(mismatches):
     lines = [line for name, structure in STRUCTS.items() for line in abi.struct(name, structure)]
+    nested = {"value": "params.fence.value", "other_kinds": None}
+    for kind in ("WAIT", "SIGNAL"):
+        lines += abi.struct(f"CUDA_EXTERNAL_SEMAPHORE_{kind}_PARAMS", common.ExternalSemaphoreParams, nested)
     lines += abi.constant("offsetof(CUlaunchConfig, attrs)", CONFIG.size)
     assert mismatches(lines) == []
 

@@ -62,6 +62,12 @@ def test_an_unknown_architecture_lists_the_known(compile_with, architecture):
         compile_with("__global__ void empty() {}", architecture)
 
 
+@pytest.mark.parametrize("architecture", ["native", "lto_90", "sm_090", "sm_" + "9" * 20])
+def test_an_option_does_not_hide_an_unknown_architecture(architecture):
+    with pytest.raises(gpu.CompileError, match="does not know"):
+        gpu.compile("__global__ void empty() {}", "cuda", architecture, options=["-arch=compute_80"])
+
+
 def test_an_error_has_the_sources_line(compile_with):
     with pytest.raises(gpu.CompileError, match=r"<source>\(3\).*undeclared"):
         compile_with("\n\n__global__ void broken() { undeclared; }", "sm_80")

@@ -25,6 +25,12 @@ def python():
 
 
 @pytest.fixture(scope="session")
+def rocm():
+    """The major version of the rig's release."""
+    return int(os.environ["RIG_ROCM_MAJOR"])
+
+
+@pytest.fixture(scope="session")
 def no_device():
     """The environment for AMD's release as it is, with no simulation, and with any real GPU hidden."""
     return {"ROCM_PATH": os.environ["RIG_ROCM"], "HIP_VISIBLE_DEVICES": -1}

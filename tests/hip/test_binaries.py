@@ -2,7 +2,11 @@
 
 import contextlib
 import ctypes
+import functools
+import hashlib
 import struct
+import sys
+import zlib
 
 import numpy as np
 import pytest
@@ -12,7 +16,12 @@ from hypothesis import strategies as st
 import gpuabstract as gpu
 from gpuabstract.compiler import Image, elf
 from gpuabstract.testing.conformance.support import KERNELS, result_of
-from gpuabstract_hip import bundles, code_objects, messagepack
+from gpuabstract_hip import bundles, code_objects
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 fuzz = settings(max_examples=300, derandomize=True, database=None, deadline=None)
 HOST = "host-x86_64-unknown-linux-gnu-", b""
@@ -29,10 +38,19 @@ def bundle(*entries):
     return table + body
 
 
+def compressed(data, version=2, method=1, size=None):
+    body = zstd.compress(data) if method else zlib.compress(data)
+    size, digest = size or len(data), hashlib.md5(data).digest()[:8]
+    sizes = {1: struct.pack("<I", size), 3: struct.pack("<2Q", 32 + len(body), size)}
+    start = b"CCOB" + struct.pack("<2H", version, method)
+    return start + sizes.get(version, struct.pack("<2I", 24 + len(body), size)) + digest + body
+
+
 def entry(target, code):
     return f"hipv4-amdgcn-amd-amdhsa--{target}", code
 
 
+@functools.cache
 def built_for(target):
     return Image.from_bytes(gpu.compile(KERNELS / "basic.cu", "hip", target)).binary
 
@@ -56,6 +74,14 @@ def test_each_device_takes_its_own_code_from_a_bundle():
         device.api.ModuleUnload(loaded_by_hip(device, data))
 
 
+@pytest.mark.parametrize("method", [0, 1], ids=["zlib", "zstd"])
+@pytest.mark.parametrize("version", [1, 2, 3])
+def test_a_compressed_bundle_runs(gpu_device, gpu_stream, version, method):
+    plain = bundle(HOST, entry("gfx1100", built_for("gfx1100")), entry("gfx90a", built_for("gfx90a")))
+    with gpu_device.load(compressed(plain, version, method)) as module:
+        assert result_of(gpu_stream, module.kernel("count"), np.uint32(7), dtype=np.uint32) == 7
+
+
 def loaded_by_hip(device, data):
     """Shows that `bundle` writes what AMD means by one."""
     module = ctypes.c_void_p()
@@ -71,22 +97,28 @@ def test_code_for_another_processor_is_refused_with_both_names():
         assert "gfx90a" in str(caught.value) and "gfx1100" in str(caught.value)
 
 
-def test_a_processors_own_code_comes_before_generic_code():
+def test_a_bundle_gives_the_entry_that_ranks_highest():
     data = bundle(entry("gfx11-generic", b"generic"), entry("gfx1101", b"other"), entry("gfx1100", b"own"))
-    assert bundles.candidates(data, "gfx1100") == [b"own", b"generic"]
+    assert bundles.best_entry(data, {"gfx11-generic": 0, "gfx1100": 1}.get, "") == b"own"
+    assert bundles.best_entry(data, {"gfx11-generic": 0}.get, "") == b"generic"
 
 
-@pytest.mark.parametrize(
-    ("data", "words"),
-    [
-        (b"CCOB" + bytes(100), "compressed"),
-        (bundle(HOST), "no AMD GPU"),
-        (bundle(*[HOST] * (bundles.MAX_ENTRIES + 1)), f"more than {bundles.MAX_ENTRIES} entries"),
-        (bundle(("x" * (bundles.MAX_NAME_LENGTH + 1), b"")), f"longer than {bundles.MAX_NAME_LENGTH}"),
-        (bundle(entry("gfx90a", b"1234"))[:-1], "truncated"),
-    ],
-    ids=["compressed", "host only", "entries", "name", "truncated"],
-)
+BAD_BUNDLES = {
+    "host only": (bundle(HOST), "no AMD GPU"),
+    "entries": (bundle(*[HOST] * (bundles.MAX_ENTRIES + 1)), f"more than {bundles.MAX_ENTRIES} entries"),
+    "name": (bundle(("x" * (bundles.MAX_NAME_LENGTH + 1), b"")), f"longer than {bundles.MAX_NAME_LENGTH}"),
+    "truncated": (bundle(entry("gfx90a", b"1234"))[:-1], "truncated"),
+    "compressed header": (compressed(bundle(HOST))[:20], "truncated"),
+    "compressed body": (compressed(bundle(HOST))[:-5], "truncated"),
+    "version": (compressed(bundle(HOST), version=4), "version 4"),
+    "method": (compressed(bundle(HOST), method=2), "method 2"),
+    "larger than it says": (compressed(bytes(1 << 20), size=100), "size and checksum"),
+    "too large": (compressed(b"", size=3 << 30), f"more than {bundles.MAX_EXPANDED_BYTES}"),
+    "checksum": (compressed(b"first")[:24] + compressed(b"other")[24:], "size and checksum"),
+}
+
+
+@pytest.mark.parametrize(("data", "words"), BAD_BUNDLES.values(), ids=BAD_BUNDLES)
 def test_a_bad_bundle_is_refused(gpu_device, data, words):
     with pytest.raises(gpu.InvalidImageError, match=words):
         gpu_device.load(data)
@@ -131,50 +163,21 @@ def test_an_empty_section_must_start_inside_the_file(gpu_device, code_object):
 
 
 def test_notes_are_limited(code_object):
-    large = struct.pack("<3I", 0, messagepack.MAX_BYTES, 0) + bytes(messagepack.MAX_BYTES)
+    large = struct.pack("<3I", 0, code_objects.MAX_NOTE_BYTES, 0) + bytes(code_objects.MAX_NOTE_BYTES)
     for notes in (bytes(12 * (code_objects.MAX_NOTES + 1)), large):
         with pytest.raises(gpu.InvalidImageError, match=f"more than {code_objects.MAX_NOTES} notes"):
             code_objects.read(with_section_at(code_object, elf.NOTE, len(code_object), len(notes)) + notes)
 
 
 @pytest.mark.parametrize(
-    ("encoded", "value"),
-    [
-        ("93 c0 c2 c3", [None, False, True]),
-        ("94 7f e0 ff ccff", [127, -32, -1, 255]),
-        ("93 cd0100 ce00010000 cfffffffffffffffff", [256, 65536, 2**64 - 1]),
-        ("94 d080 d18000 d2ffffffff d38000000000000000", [-128, -32768, -1, -(2**63)]),
-        ("92 ca3fc00000 cbc000000000000000", [1.5, -2.0]),
-        ("94 a2c3a9 d90161 da000162 db0000000163", ["é", "a", "b", "c"]),
-        ("93 c40100 c5000101 c60000000102", [b"\0", b"\1", b"\2"]),
-        ("dc0001 dd00000001 de0001a161 df00000001a162 80", [[{"a": {"b": {}}}]]),
-    ],
+    "metadata",
+    [b"\x91" * 100_000, b"\xdd\xff\xff\xff\xff\0", b"\x81\x90\0", b"\xc1", b"\xa1\xff", b"\xd4\xff\0"],
+    ids=["depth", "count", "key", "type", "text", "time"],
 )
-def test_messagepack_values(encoded, value):
-    assert messagepack.unpack(bytes.fromhex(encoded)) == value
-
-
-@pytest.mark.parametrize(
-    ("data", "words"),
-    [
-        (b"\x91" * 100_000, f"deeper than {messagepack.MAX_DEPTH}"),
-        (b"\xdd\xff\xff\xff\xff\0", "ends in the middle"),
-        (bytes(messagepack.MAX_BYTES + 1), f"larger than {messagepack.MAX_BYTES}"),
-        (b"\x81\x90\0", "key"),
-        (b"\xc1", "unknown type"),
-    ],
-    ids=["depth", "count", "size", "key", "type"],
-)
-def test_messagepack_limits(data, words):
-    with pytest.raises(ValueError, match=words):
-        messagepack.unpack(data)
-
-
-@fuzz
-@given(st.binary(max_size=200))
-def test_fuzz_messagepack(data):
-    with contextlib.suppress(ValueError):
-        assert isinstance(messagepack.unpack(data), None | int | float | str | bytes | list | dict)
+def test_metadata_that_is_not_messagepack_is_refused(code_object, metadata):
+    note = struct.pack("<3I", 7, len(metadata), 32) + b"AMDGPU\0\0" + metadata
+    with pytest.raises(gpu.InvalidImageError, match=r"cannot be used: \S"):
+        code_objects.read(with_section_at(code_object, elf.NOTE, len(code_object), len(note)) + note)
 
 
 def damage(draw, data, regions):
@@ -212,4 +215,12 @@ def test_fuzz_bundles(data):
     good = bundle(HOST, entry("gfx90a", b"first"), entry("gfx9-generic", b"second"))
     damaged = damage(data.draw, good, [range(len(good))])
     with contextlib.suppress(gpu.InvalidImageError):
-        assert all(code in damaged for code in bundles.candidates(damaged, "gfx90a"))
+        assert bundles.best_entry(damaged, len, "") in damaged
+
+
+@fuzz
+@given(data=st.data(), version=st.integers(1, 3), method=st.integers(0, 1))
+def test_fuzz_compressed_bundles(data, version, method):
+    good = compressed(bundle(HOST, entry("gfx90a", b"code")), version, method)
+    with contextlib.suppress(gpu.InvalidImageError):
+        assert bundles.best_entry(damage(data.draw, good, [range(4, len(good))]), len, "") == b"code"

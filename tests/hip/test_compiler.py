@@ -67,9 +67,13 @@ def test_what_would_crash_hiprtc_is_a_compile_error(python, no_device):
         def build(architecture, *options):
             return gpu.compile("__global__ void k() {}", "hip", architecture, options=options)
 
-        for unknown in ("gfx950", "gfx9999", "sm_90", "gfx90a:bogus+", "gfx1100:xnack+", "gfx90a gfx942"):
+        unknown = "gfx9999", "sm_90", "gfx90a:bogus+", "gfx1100:xnack+", "gfx90a gfx942", "gfx13-generic"
+        for name in (*unknown, "gfx90a:", "gfx\\u00e9", "amdgcnspirv", "native", "x" * 10**5):
             with raises(gpu.CompileError, "gfx942, "):
-                build(unknown)
+                build(name)
+        for name in ("gfx600", "gfx700", "gfx90a:xnack+:xnack-"):
+            with raises(gpu.CompileError, name):
+                build(name)
         for option in ("--offload-arch=gfx950", "-mwavefrontsize64"):
             with raises(gpu.CompileError, option):
                 build("gfx90a", option)

@@ -7,6 +7,7 @@ import abi
 import pytest
 
 from gpuabstract.plugin.driver_api import Constant
+from gpuabstract.plugin.driver_api import bindings as common
 from gpuabstract.plugin.driver_api.bindings import IpcHandle
 from gpuabstract_hip import bindings
 from gpuabstract_hip.compiler import hiprtc
@@ -14,6 +15,7 @@ from gpuabstract_hip.compiler import hiprtc
 COMMON_CONSTANTS = {
     "NOT_READY": "hipErrorNotReady",
     "PEER_ACCESS_ALREADY_ENABLED": "hipErrorPeerAccessAlreadyEnabled",
+    "NOT_SUPPORTED": "hipErrorNotSupported",
     "STREAM_NON_BLOCKING": "hipStreamNonBlocking",
     "STREAM_CAPTURE_MODE_RELAXED": "hipStreamCaptureModeRelaxed",
     "STREAM_WAIT_VALUE_GEQ": "hipStreamWaitValueGte",
@@ -24,6 +26,10 @@ COMMON_CONSTANTS = {
     "MEM_ATTACH_GLOBAL": "hipMemAttachGlobal",
     "IPC_LAZY_ENABLE_PEER_ACCESS": "hipIpcMemLazyEnablePeerAccess",
     "DEVICE_CPU": "hipCpuDeviceId",
+    "EXTERNAL_MEMORY_OPAQUE_FD": "hipExternalMemoryHandleTypeOpaqueFd",
+    "EXTERNAL_MEMORY_DEDICATED": "hipExternalMemoryDedicated",
+    "EXTERNAL_SEMAPHORE_OPAQUE_FD": "hipExternalSemaphoreHandleTypeOpaqueFd",
+    "EXTERNAL_SEMAPHORE_TIMELINE_FD": "hipExternalSemaphoreHandleTypeTimelineSemaphoreFd",
 }
 
 
@@ -57,6 +63,7 @@ def test_constants(major):
 
 
 def test_structs(major):
+    nested = {"value": "params.fence.value", "other_kinds": None}
     gaps = {name: None for name, _ in bindings.DeviceProp._fields_ if name.startswith("_")}
     lines = [
         *abi.struct("hipDeviceProp_tR0600", bindings.DeviceProp, gaps),
@@ -64,6 +71,11 @@ def test_structs(major):
         *abi.struct("hipKernelNodeParams", bindings.KernelNodeParams),
         *abi.struct("hipIpcMemHandle_t", IpcHandle),
         *abi.struct("hipIpcEventHandle_t", IpcHandle),
+        *abi.struct("hipExternalMemoryHandleDesc", common.ExternalMemoryDesc),
+        *abi.struct("hipExternalMemoryBufferDesc", common.ExternalBufferDesc),
+        *abi.struct("hipExternalSemaphoreHandleDesc", common.ExternalSemaphoreDesc),
+        *abi.struct("hipExternalSemaphoreWaitParams", common.ExternalSemaphoreParams, nested),
+        *abi.struct("hipExternalSemaphoreSignalParams", common.ExternalSemaphoreParams, nested),
     ]
     assert mismatches(lines, major) == []
 

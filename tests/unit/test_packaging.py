@@ -4,12 +4,14 @@ import os
 import shutil
 import subprocess
 import sys
+import tomllib
 import venv
 import zipfile
 from importlib import metadata
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
 
 import gpuabstract
 
@@ -74,7 +76,11 @@ def test_the_installed_package_runs_the_demo(request, repository, tmp_path, orig
         requirement, tools = request.getfixturevalue("wheel"), []
     else:
         requirement, tools = f"git+{repository.as_uri()}", ["setuptools"]
-    python = bare_environment(tmp_path / "venv", "numpy", "pluggy", *tools)
+    listed = map(
+        Requirement, tomllib.loads((repository / "pyproject.toml").read_text())["project"]["dependencies"]
+    )
+    needed = [each.name for each in listed if not each.marker or each.marker.evaluate()]
+    python = bare_environment(tmp_path / "venv", *needed, *tools)
     offline = ["--no-index", "--no-build-isolation", "--no-compile"]
     run(sys.executable, "-m", "pip", "--python", python, "install", *offline, requirement, cwd=tmp_path)
 

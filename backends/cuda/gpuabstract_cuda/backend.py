@@ -1,5 +1,6 @@
 """What CUDA does not share with HIP."""
 
+import functools
 import itertools
 from collections.abc import Sequence
 from contextlib import suppress
@@ -50,6 +51,7 @@ _WRONG_CONTEXT = (Error.INVALID_CONTEXT, Error.INVALID_HANDLE, Error.CONTEXT_IS_
 class CudaBackend(DriverBackend):
     formats = (formats.PTX, formats.CUBIN, formats.FATBIN)
     queues_pinned_copies = False
+    closes_imported_descriptors = True
 
     def __init__(self, index: int) -> None:
         device = out(c_int, driver.api().DeviceGet, index)
@@ -61,9 +63,9 @@ class CudaBackend(DriverBackend):
         self.dlpack_types = {"device": 2, "pinned": 3, "managed": 13}
         # The primary context is the one that PyTorch, CuPy and JAX use, so memory and streams mix.
         self.handle = out(c_void_p, driver.api().DevicePrimaryCtxRetain, device)
-        current = driver.Current(self.handle)
-        self.api = driver.dispatcher(lambda: current)
-        super().__init__(index, Calls(self.api, {}, lambda: current, _WRONG_CONTEXT))
+        scope = functools.partial(driver.with_context, self.handle)
+        self.api = driver.dispatcher(scope)
+        super().__init__(index, Calls(self.api, {}, scope, _WRONG_CONTEXT))
         self._memcpy = self.calls.on_stream("MemcpyAsync")
         self.memcpy = self._memcpy  # type: ignore[method-assign]  # a frame less for each small copy
         self._bare_memcpy = self.api.unchecked("MemcpyAsync", convert=False)

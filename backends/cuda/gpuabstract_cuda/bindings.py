@@ -180,6 +180,7 @@ FUNCTIONS = bind({}, {name: f"cu{name}_v2" for name in _SECOND_VERSIONS}) | {
     "DeviceGetAttribute": Function((POINTER(c_int), c_int, c_int)),
     "DeviceTotalMem": Function((POINTER(c_size_t), c_int), "cuDeviceTotalMem_v2"),
     "DevicePrimaryCtxRetain": Function((OUT, c_int)),
+    "CtxGetCurrent": Function((OUT,)),
     "CtxPushCurrent": Function((HANDLE,), "cuCtxPushCurrent_v2"),
     "CtxPopCurrent": Function((OUT,), "cuCtxPopCurrent_v2"),
     "CtxEnablePeerAccess": Function((HANDLE, c_uint)),

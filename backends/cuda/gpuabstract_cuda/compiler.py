@@ -106,6 +106,7 @@ class Nvrtc(RuntimeCompiler):
 
     def compile_whole_file(self, request: Request, failure: CompileError) -> Image:
         """nvcc has the first word. Unlike clang, it needs every header that the host code includes."""
+        self._check_architecture(request.architecture)
         request = _without_architecture(request)._replace(architecture=architecture_of(request))
         self._check_architecture(request.architecture)
         program = nvcc.find_nvcc(self.path)
@@ -134,7 +135,7 @@ class Nvrtc(RuntimeCompiler):
     def _check_architecture(self, architecture: str) -> None:
         known = (c_int * out(c_int, self.api.GetNumSupportedArchs))()
         self.api.GetSupportedArchs(known)
-        match = re.fullmatch(r"(?:sm|compute)_(\d+)[af]?", architecture)
+        match = re.fullmatch(r"(?:sm|compute)_([1-9][0-9]{1,2})[af]?", architecture)
         if not match or int(match[1]) not in known:
             names = ", ".join(f"sm_{number}" for number in known)
             raise CompileError(f"{self.path} does not know the architecture {architecture!r}, only {names}")

@@ -2,11 +2,11 @@
 
 import functools
 from collections.abc import Callable
-from contextlib import AbstractContextManager
 from ctypes import byref, c_char_p, c_int, c_void_p
 
 from gpuabstract import errors
 from gpuabstract.plugin import Dispatcher, Failure, Library
+from gpuabstract.plugin.dispatcher import Scope
 from gpuabstract.plugin.driver_api import out
 from gpuabstract_cuda.bindings import ABI_VERSION, FUNCTIONS, Error
 
@@ -47,7 +47,7 @@ _CAUSES: dict[type[errors.DeviceError], tuple[int, ...]] = {
 }
 
 
-def dispatcher(scope: Callable[[], AbstractContextManager[object]] | None = None) -> Dispatcher:
+def dispatcher(scope: Scope | None = None) -> Dispatcher:
     return Dispatcher("cuda", "cu", LIBRARY.load(), FUNCTIONS, _explain, scope, _find_unlisted)
 
 
@@ -81,17 +81,19 @@ def start() -> int:
     return count
 
 
-class Current:
-    """Makes a context current for a call, and then restores whichever was."""
-
-    def __init__(self, context: int) -> None:
-        self._context = context
-
-    def __enter__(self) -> None:
-        api().CtxPushCurrent(self._context)
-
-    def __exit__(self, *_: object) -> None:
+def with_context(context: int, function: Callable[..., int], *args: object) -> int:
+    """Make a call with the context current, and leave the thread's own as it was, also after Ctrl-C."""
+    if out(c_void_p, api().CtxGetCurrent) == context:
+        return function(*args)
+    try:
+        api().CtxPushCurrent(context)
+        status = function(*args)
         api().CtxPopCurrent(None)
+    except BaseException:
+        if out(c_void_p, api().CtxGetCurrent) == context:
+            api().CtxPopCurrent(None)
+        raise
+    return status
 
 
 def _explain(code: int) -> Failure:

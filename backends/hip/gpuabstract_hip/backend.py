@@ -11,7 +11,7 @@ from gpuabstract.plugin import GraphStep, KernelAttributes, LaunchRecord, Memory
 from gpuabstract.plugin.backend import ReadyCall
 from gpuabstract.plugin.driver_api import Calls, DriverBackend, out
 from gpuabstract.plugin.launch_record import CONFIG
-from gpuabstract_hip import bundles, code_objects, driver, properties
+from gpuabstract_hip import bundles, code_objects, driver, imported_memory, properties, targets
 from gpuabstract_hip.bindings import (
     MEMCPY_DEFAULT,
     RENAMED,
@@ -30,11 +30,13 @@ _MEMORY: dict[int, Memory] = {
     MemoryType.Managed: "managed",
 }
 _MOST_UPDATES = 4096  # HIP keeps the arguments of every update for as long as the graph
+_GENERIC_CODE_FROM = (6, 4)
 _WRONG_DEVICE = (Error.InvalidDevice, Error.InvalidHandle)  # ROCm 7 launches only on the current device
 
 
 class HipBackend(EventBackend):
     formats = (formats.CODE_OBJECT, formats.OFFLOAD_BUNDLE)
+    closes_imported_descriptors = False
     max_threads_per_axis = (1 << 32) - 1  # HIP would wrap some larger ones round
 
     def __init__(self, index: int) -> None:
@@ -45,9 +47,10 @@ class HipBackend(EventBackend):
         # DLPack has no type for ROCm's managed memory, which the host can read like pinned memory.
         self.dlpack_types = {"device": 10, "pinned": 11, "managed": 11}
         self.handle = index
-        self._current = functools.partial(driver.Current, index)
-        self.api = driver.dispatcher(self._current)
-        super().__init__(index, Calls(self.api, RENAMED, self._current, _WRONG_DEVICE))
+        self._target: str = device.gcnArchName.decode()
+        scope = functools.partial(driver.with_device, index)
+        self.api = driver.dispatcher(scope)
+        super().__init__(index, Calls(self.api, RENAMED, scope, _WRONG_DEVICE))
         self._memcpy = self.calls.on_stream("MemcpyAsync")
         self._launch_graph = self.api.GraphLaunch  # with the device current, as in graph_create
         self._updates: dict[int, int] = {}  # by graph
@@ -79,7 +82,9 @@ class HipBackend(EventBackend):
 
     def pointer_info(self, pointer: int) -> PointerInfo:
         memory, found = self._look_up(pointer)
-        return PointerInfo(memory, found.device) if memory else PointerInfo("pageable", None)
+        if not memory:
+            return PointerInfo("pageable", None)
+        return PointerInfo(memory, imported_memory.device_of(pointer, found.device))
 
     def _on_device(self, pointer: int, *kinds: Memory) -> int:
         """The address that kernels know the memory by, or 0 if it is of none of these kinds."""
@@ -89,28 +94,42 @@ class HipBackend(EventBackend):
     def _look_up(self, pointer: int) -> tuple[Memory | None, PointerAttributes]:
         found = PointerAttributes()
         if pointer:  # HIP answers for any address but this one
-            self.api.PointerGetAttributes(byref(found), pointer)
+            driver.api().PointerGetAttributes(byref(found), pointer)  # alike from every current device
         return "managed" if found.isManaged else _MEMORY.get(found.type), found
 
     def enable_peer_access(self, peer: DriverBackend) -> None:
         self.api.DeviceEnablePeerAccess(peer.index, 0)
 
+    def external_memory_open(self, descriptor: int, size: int, dedicated: bool) -> int:
+        imported_memory.check_size(descriptor, size)
+        pointer = super().external_memory_open(descriptor, size, dedicated)
+        imported_memory.add(pointer, size, self.index)
+        return pointer
+
+    def external_memory_close(self, pointer: int) -> None:
+        imported_memory.discard(pointer)
+        super().external_memory_close(pointer)
+
+    def rank_architecture(self, architecture: str) -> int | None:
+        return targets.rank(architecture, self._target, driver.version() >= _GENERIC_CODE_FROM)
+
     def module_load(self, binary: bytes) -> tuple[int, str]:
-        architecture = self.properties.architecture
-        is_bundle = formats.identify(binary) == formats.OFFLOAD_BUNDLE
-        reasons = []
-        for candidate in bundles.candidates(binary, architecture) if is_bundle else [binary]:
-            code = code_objects.read(candidate)
-            try:
-                module = out(c_void_p, self.api.ModuleLoadData, code.binary)
-            except InvalidImageError as error:
-                reasons.append(f"a code object for {code.target} ({error.name})")
-                continue
-            self._modules[module] = code
-            return module, ""
-        raise InvalidImageError(
-            f"{self.properties.name} is {architecture}, and HIP refused {' and '.join(reasons)}", "hip"
-        )
+        if formats.identify(binary) == formats.OFFLOAD_BUNDLE:
+            binary = bundles.best_entry(binary, self.rank_architecture, self._describe_target())
+        code = code_objects.read(binary)
+        try:
+            module = out(c_void_p, self.api.ModuleLoadData, code.binary)
+        except InvalidImageError as error:
+            device = f"{self.properties.name} is {self._describe_target()}"
+            refused = f"HIP refused a code object for {code.target} ({error.name})"
+            raise InvalidImageError(f"{refused}: {device}", "hip") from None
+        self._modules[module] = code
+        return module, ""
+
+    def _describe_target(self) -> str:
+        if driver.version() >= _GENERIC_CODE_FROM:
+            return self._target
+        return f"{self._target}, with a ROCm before 6.4, which loads no generic code"
 
     def module_unload(self, module: int) -> None:
         code = self._modules.pop(module, None)  # first, since the handle may be given out again at once
@@ -163,8 +182,8 @@ class HipBackend(EventBackend):
         self.api.ModuleLaunchCooperativeKernel(function, *grid, *block, shared, stream, record.pointers)
 
     def graph_create(self, steps: Sequence[GraphStep]) -> int:
-        with self._current():  # unlike other work on a stream, a graph's nodes are for the current device
-            graph = super().graph_create(steps)
+        # Unlike other work on a stream, a graph's nodes are for the current device.
+        graph = driver.with_device(self.index, super().graph_create, steps)
         self._updates[graph] = 0
         return graph
 
@@ -179,5 +198,5 @@ class HipBackend(EventBackend):
         )
 
     def graph_destroy(self, graph: int) -> None:
-        del self._updates[graph]
+        self._updates.pop(graph, None)
         super().graph_destroy(graph)

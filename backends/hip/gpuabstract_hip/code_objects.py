@@ -7,13 +7,15 @@ import struct
 from collections.abc import Iterator
 from typing import Any, NamedTuple, TypeVar
 
+import msgpack  # type: ignore[import-untyped]
+
 from gpuabstract.compiler import Parameter, elf, formats
 from gpuabstract.compiler.image import MAX_PARAMETER_BYTES
 from gpuabstract.compiler.signature import POINTER_SIZE
 from gpuabstract.errors import InvalidImageError
-from gpuabstract_hip import messagepack
 
 MAX_NOTES = 4096
+MAX_NOTE_BYTES = 16 << 20  # of all together
 
 _SHARED_OBJECT = 3
 _METADATA = b"AMDGPU\0", 32  # the note's owner and type
@@ -39,7 +41,7 @@ def read(binary: bytes) -> CodeObject:
     defined = {symbol.name for symbol in file.symbols(elf.DYNSYM) if symbol.section}
     try:
         # The linker keeps a note for each file that it was given.
-        notes = [messagepack.unpack(note) for note in _metadata_notes(file)]
+        notes = [msgpack.unpackb(note) for note in _metadata_notes(file)]
         if not notes:
             raise ValueError("there is none, as in code objects before version 3")
         kernels = [kernel for note in notes for kernel in _field(note, "amdhsa.kernels", list)]
@@ -48,7 +50,8 @@ def read(binary: bytes) -> CodeObject:
         wavefronts = {kernel[".name"]: _field(kernel, ".wavefront_size", int, 0) for kernel in kernels}
         return CodeObject(binary, target, parameters, wavefronts)
     except ValueError as error:
-        raise InvalidImageError(f"the metadata of this AMD code object cannot be used: {error}") from None
+        reason = str(error) or "it is not MessagePack, or is nested too deeply"
+        raise InvalidImageError(f"the metadata of this AMD code object cannot be used: {reason}") from None
 
 
 def _check_layout(file: elf.Elf, binary: bytes) -> None:
@@ -72,8 +75,8 @@ def _metadata_notes(file: elf.Elf) -> Iterator[bytes]:
             count, total = count + 1, total + start + size
             if start + size > len(data):
                 raise ValueError("a note is longer than its section")
-            if count > MAX_NOTES or total > messagepack.MAX_BYTES:
-                raise ValueError(f"it is more than {MAX_NOTES} notes or {messagepack.MAX_BYTES} bytes")
+            if count > MAX_NOTES or total > MAX_NOTE_BYTES:
+                raise ValueError(f"it is more than {MAX_NOTES} notes or {MAX_NOTE_BYTES} bytes")
             if (bytes(data[_NOTE.size : _NOTE.size + owner_size]), kind) == _METADATA:
                 yield bytes(data[start : start + size])
             data = data[start + size + -size % 4 :]

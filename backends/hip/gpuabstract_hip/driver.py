@@ -2,14 +2,17 @@
 
 import functools
 from collections.abc import Callable
-from contextlib import AbstractContextManager
 from ctypes import c_char_p, c_int
+from typing import TypeVar
 
 from gpuabstract import errors
 from gpuabstract.plugin import Dispatcher, Failure
+from gpuabstract.plugin.dispatcher import Scope
 from gpuabstract.plugin.driver_api import out
 from gpuabstract_hip.bindings import FUNCTIONS, Error
 from gpuabstract_hip.libraries import HIP, INSTALL
+
+T = TypeVar("T")
 
 _CAUSES: dict[type[errors.DeviceError], tuple[int, ...]] = {
     errors.OutOfMemoryError: (Error.OutOfMemory,),
@@ -33,7 +36,7 @@ _CAUSES: dict[type[errors.DeviceError], tuple[int, ...]] = {
 }
 
 
-def dispatcher(scope: Callable[[], AbstractContextManager[object]] | None = None) -> Dispatcher:
+def dispatcher(scope: Scope | None = None) -> Dispatcher:
     return Dispatcher("hip", "hip", HIP.load(), FUNCTIONS, _explain, scope)
 
 
@@ -63,20 +66,19 @@ def start() -> int:
         ) from None
 
 
-class Current:
-    """Makes a device the thread's current one for a call, and then restores whichever was."""
-
-    def __init__(self, index: int) -> None:
-        self._index = index
-
-    def __enter__(self) -> None:
-        self._previous = out(c_int, api().GetDevice)
-        if self._previous != self._index:
-            api().SetDevice(self._index)
-
-    def __exit__(self, *_: object) -> None:
-        if self._previous != self._index:
-            api().SetDevice(self._previous)
+def with_device(index: int, function: Callable[..., T], *args: object) -> T:
+    """Make a call with the device current, and leave the thread's own as it was, also after Ctrl-C."""
+    previous = out(c_int, api().GetDevice)
+    if previous == index:
+        return function(*args)
+    try:
+        api().SetDevice(index)
+        result = function(*args)
+        api().SetDevice(previous)
+    except BaseException:
+        api().SetDevice(previous)
+        raise
+    return result
 
 
 def forget_error() -> None:

@@ -1,5 +1,8 @@
 """What a device is, and what it can do."""
 
+import os
+import re
+import resource
 from ctypes import byref, create_string_buffer
 
 from gpuabstract.compiler.interface import DEFAULT_WARP_SIZE
@@ -23,9 +26,17 @@ def features(device: DeviceProp) -> set[str]:
         # Without the kernel's support, managed memory stays on the host and a prefetch is ignored.
         "prefetch": device.concurrentManagedAccess,
         "cooperative_launch": device.cooperativeLaunch,
-        "fault_errors": driver.version() >= (7, 0),
+        "fault_errors": driver.version() >= (7, 0) and not _wants_abort(),
+        "external_semaphores": False,  # HIP has them only on Windows
     }
     return {feature for feature in FEATURES if present.get(feature, True)}
+
+
+def _wants_abort() -> bool:
+    """ROCm 7 reports a fault only if no core file could be written, and its own setting does not object."""
+    skips = os.environ.get("HIP_SKIP_ABORT_ON_GPU_ERROR", "true")
+    is_on = skips == "true" or re.match(r"\s*[-+]?0*[1-9]", skips)  # as HIP reads it
+    return not is_on or resource.getrlimit(resource.RLIMIT_CORE)[0] != 0
 
 
 def describe(device: DeviceProp, index: int) -> DeviceProperties:

@@ -11,6 +11,7 @@ from gpuabstract.plugin.descriptions import KernelAttributes, Memory, MemoryInfo
 from gpuabstract.plugin.driver_api.bindings import Constant, IpcHandle
 from gpuabstract.plugin.driver_api.calls import LAST_DEFAULT_STREAM, Calls, out
 from gpuabstract.plugin.driver_api.capture import CapturedGraph, capture_graph
+from gpuabstract.plugin.driver_api.external import Imports
 from gpuabstract.plugin.driver_api.gates import Gates
 from gpuabstract.plugin.kernel_backend import KernelBackend
 from gpuabstract.plugin.launch_record import LaunchRecord
@@ -20,6 +21,7 @@ class DriverBackend(KernelBackend):
     """A subclass sets `api` and the descriptions, and adds copies, module loading and launches."""
 
     max_threads_per_compute_unit: int
+    closes_imported_descriptors: bool  # whether the driver does
     wait_value_mask: tuple[int, ...] = ()  # the last argument of StreamWaitValue32, where it has a mask
 
     def __init__(self, index: int, calls: Calls) -> None:
@@ -34,6 +36,7 @@ class DriverBackend(KernelBackend):
         self._record = calls.on_stream("EventRecord")
         self._wait = calls.on_stream("StreamWaitEvent", 0)
         self._gates = Gates(self, calls, self.wait_value_mask)
+        self._imports = Imports(calls, self.closes_imported_descriptors)
         self._graphs: dict[int, CapturedGraph] = {}
         self._launch_graph = calls.on_stream("GraphLaunch")
         self._launching_graph = threading.RLock()  # neither driver lets threads share a graph
@@ -183,11 +186,10 @@ class DriverBackend(KernelBackend):
         """The launch, as the driver's graphs describe one."""
 
     def graph_destroy(self, graph: int) -> None:
-        template = self._graphs.pop(graph).template  # first, since the handle may be given out again at once
-        try:
-            self.calls.GraphExecDestroy(graph)
-        finally:
-            self.calls.GraphDestroy(template)
+        if graph in self._graphs:  # else this is a second try
+            self.calls.GraphDestroy(self._graphs[graph].template)
+            del self._graphs[graph]
+        self.calls.GraphExecDestroy(graph)
 
     def peer_can_access(self, peer: Backend) -> bool:
         assert isinstance(peer, DriverBackend)
@@ -223,3 +225,21 @@ class DriverBackend(KernelBackend):
 
     def ipc_open_event(self, handle: bytes) -> int:
         return int(out(c_void_p, self.calls.IpcOpenEventHandle, IpcHandle.from_buffer_copy(handle)))
+
+    def external_memory_open(self, descriptor: int, size: int, dedicated: bool) -> int:
+        return self._imports.open_memory(descriptor, size, dedicated)
+
+    def external_memory_close(self, pointer: int) -> None:
+        self._imports.close_memory(pointer)
+
+    def semaphore_open(self, descriptor: int, timeline: bool) -> int:
+        return self._imports.open_semaphore(descriptor, timeline)
+
+    def semaphore_close(self, semaphore: int) -> None:
+        self.calls.DestroyExternalSemaphore(semaphore)
+
+    def semaphore_wait(self, semaphore: int, value: int, stream: int) -> None:
+        self._imports.wait(semaphore, value, stream)
+
+    def semaphore_signal(self, semaphore: int, value: int, stream: int) -> None:
+        self._imports.signal(semaphore, value, stream)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from ctypes import (
     POINTER,
     Structure,
+    Union,
     c_char_p,
     c_float,
     c_int,
@@ -24,6 +25,7 @@ class Constant:
 
     NOT_READY = 600
     PEER_ACCESS_ALREADY_ENABLED = 704
+    NOT_SUPPORTED = 801
     STREAM_NON_BLOCKING = 1
     STREAM_CAPTURE_MODE_RELAXED = 2
     STREAM_WAIT_VALUE_GEQ = 0
@@ -39,10 +41,39 @@ class Constant:
     FUNC_CONST_SIZE_BYTES = 2
     FUNC_LOCAL_SIZE_BYTES = 3
     FUNC_NUM_REGS = 4
+    EXTERNAL_MEMORY_OPAQUE_FD = 1
+    EXTERNAL_MEMORY_DEDICATED = 1
+    EXTERNAL_SEMAPHORE_OPAQUE_FD = 1
+    EXTERNAL_SEMAPHORE_TIMELINE_FD = 9
 
 
 class IpcHandle(Structure):
     _fields_ = (("reserved", c_ubyte * 64),)
+
+
+class _ExternalHandle(Union):
+    _fields_ = (("fd", c_int), ("win32", c_void_p * 2))
+
+
+_FLAGS = ("flags", c_uint), ("reserved", c_uint * 16)
+
+
+class ExternalMemoryDesc(Structure):
+    _fields_ = (("type", c_int), ("handle", _ExternalHandle), ("size", c_ulonglong), *_FLAGS)
+
+
+class ExternalBufferDesc(Structure):
+    _fields_ = (("offset", c_ulonglong), ("size", c_ulonglong), *_FLAGS)
+
+
+class ExternalSemaphoreDesc(Structure):
+    _fields_ = (("type", c_int), ("handle", _ExternalHandle), *_FLAGS)
+
+
+class ExternalSemaphoreParams(Structure):
+    """Of a wait and of a signal, which differ only in what is for other kinds of semaphore."""
+
+    _fields_ = (("value", c_ulonglong), ("other_kinds", c_uint * 16), *_FLAGS)
 
 
 HANDLE = ADDRESS = c_void_p
@@ -101,6 +132,13 @@ COMMON: dict[str, tuple[Any, ...]] = {
     "IpcCloseMemHandle": (ADDRESS,),
     "IpcGetEventHandle": (POINTER(IpcHandle), HANDLE),
     "IpcOpenEventHandle": (OUT, IpcHandle),
+    "ImportExternalMemory": (OUT, POINTER(ExternalMemoryDesc)),
+    "ExternalMemoryGetMappedBuffer": (OUT, HANDLE, POINTER(ExternalBufferDesc)),
+    "DestroyExternalMemory": (HANDLE,),
+    "ImportExternalSemaphore": (OUT, POINTER(ExternalSemaphoreDesc)),
+    "WaitExternalSemaphoresAsync": (OUT, POINTER(ExternalSemaphoreParams), c_uint, HANDLE),
+    "SignalExternalSemaphoresAsync": (OUT, POINTER(ExternalSemaphoreParams), c_uint, HANDLE),
+    "DestroyExternalSemaphore": (HANDLE,),
 }
 
 

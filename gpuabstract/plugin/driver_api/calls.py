@@ -3,11 +3,10 @@
 import ctypes
 import functools
 from collections.abc import Callable, Collection, Mapping
-from contextlib import AbstractContextManager
 from typing import Any
 
 from gpuabstract.plugin.backend import ReadyCall, poll
-from gpuabstract.plugin.dispatcher import Dispatcher
+from gpuabstract.plugin.dispatcher import Dispatcher, Scope
 from gpuabstract.plugin.driver_api.bindings import Constant
 
 # Handles up to this name a default stream, which means the current device's.
@@ -41,7 +40,7 @@ class Calls:
         self,
         api: Dispatcher,
         renamed: Mapping[str, str],
-        scope: Callable[[], AbstractContextManager[object]],
+        scope: Scope,
         wrong_device: Collection[int],
     ) -> None:
         self._api = api
@@ -116,14 +115,12 @@ class Calls:
 
     def recover(self, call: ReadyCall, status: int | None) -> None:
         if status in self._wrong_device:
-            with self._scope():
-                status = call()
+            status = self._scope(call)
         if status:
             raise self._api.error(call.__dict__["name"], status)
 
     def _ask_in_scope(self, name: str, argument: object) -> bool:
-        with self._scope():
-            status = self._unconverted(name)(argument)
+        status = self._scope(self._unconverted(name), argument)
         if status and status != _NOT_READY:
             raise self._api.error(name, status)
         return not status

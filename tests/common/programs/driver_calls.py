@@ -10,7 +10,7 @@ from gpuabstract.plugin import Dispatcher
 CREATES = re.compile(r"(?<!Gate)Create|Alloc(?!Properties)|Malloc|ModuleLoad|Instantiate|EndCapture")
 RELEASES = re.compile(r"Destroy|Free|Unload|Unregister")
 # These describe another call's failure, or choose the device for another call.
-_AUXILIARY = re.compile(r"GetError|GetLastError|GetProcAddress|Ctx(Push|Pop)Current|[GS]etDevice$")
+_AUXILIARY = re.compile(r"GetError|GetLastError|GetProcAddress|Ctx(Get|Push|Pop)Current|[GS]etDevice$")
 
 
 class Call(NamedTuple):

@@ -12,6 +12,7 @@ from gpuabstract.compiler.probing import DEBUG_TYPES
 from gpuabstract.errors import CompileError, DeviceError
 from gpuabstract.plugin import Dispatcher, Failure, Function
 from gpuabstract.plugin.driver_api import RuntimeCompiler, out, rtc
+from gpuabstract_hip import targets
 from gpuabstract_hip.compiler.interface import ADDRESS, requested_kernels, settle_interface
 from gpuabstract_hip.compiler.ir import Module, symbol
 from gpuabstract_hip.compiler.semantics import check_assembly, convert_as_nvidia, shift_as_nvidia
@@ -20,6 +21,8 @@ from gpuabstract_hip.libraries import COMGR, HIPRTC
 
 _TRIPLE = "amdgcn-amd-amdhsa--"
 _NO_HEADER = "--hiprtc-no-builtin-header"
+_TOO_OLD = re.compile(r"gfx[67]")  # the code generator ends the process over what these lack
+_GENERIC_FORMAT = "-mcode-object-version=6"  # the first that can name a generic target
 # The first makes hiprtc stop before the code generator, and the second keeps clang from acting on that.
 _AS_TEXT = ("-fgpu-rdc", "-fno-gpu-rdc", "-S", "-fdiscard-value-names")
 _REFUSED = {
@@ -72,7 +75,7 @@ class Hiprtc(RuntimeCompiler):
             if option in _REFUSED:
                 raise CompileError(f"{option} is not accepted: {_REFUSED[option]}")
         return [
-            *_target(request),
+            *_front_end_target(request.architecture),
             *("-nogpuinc", "-nostdinc", "-fno-strict-aliasing", "-fno-threadsafe-statics"),
             f"-DGPUABSTRACT_WAVEFRONT_={max(self.warp_sizes(request.architecture))}",
             *request.flags(),
@@ -130,11 +133,22 @@ class Hiprtc(RuntimeCompiler):
 def ir_flags(request: Request) -> list[str]:
     """For LLVM IR that already holds what it calls of AMD's device library."""
     from_ir = "-x", "ir", "--target=amdgcn-amd-amdhsa", "-nogpulib"
-    return [*_target(request), *from_ir, f"-mcpu={request.architecture}"]
+    return [*_target(request.architecture), *from_ir, f"-mcpu={request.architecture}"]
 
 
-def _target(request: Request) -> list[str]:
-    flags = [f"--offload-arch={request.architecture}", "-Wno-unused-command-line-argument"]
+def _front_end_target(architecture: str) -> list[str]:
+    """ROCm 6.3 finds no device library for a generic target. That of its plainest processor is the same."""
+    processor = targets.parse(architecture).processor
+    if processor not in targets.FAMILIES:
+        return _target(architecture)
+    plainest = targets.FAMILIES[processor][0] + architecture.removeprefix(processor)
+    return [*_target(plainest), "-Xclang", "-target-cpu", "-Xclang", processor, _GENERIC_FORMAT]
+
+
+def _target(architecture: str) -> list[str]:
+    flags = [f"--offload-arch={architecture}", "-Wno-unused-command-line-argument"]
+    if "-generic" in architecture:
+        flags.append(_GENERIC_FORMAT)
     flags += ["-Wno-register", "-Wno-c++11-narrowing"]  # nvcc accepts these
     return [*flags, _NO_HEADER] if _can_leave_out_header() else flags
 
@@ -148,16 +162,19 @@ def _can_leave_out_header() -> bool:
 @functools.cache
 def _check_architecture(architecture: str) -> None:
     """Ask comgr what hiprtc is about to ask it, because hiprtc crashes when the answer is no."""
+    if _TOO_OLD.match(architecture):
+        raise CompileError(f"{architecture!r} is older than gfx8, and ROCm does not run it")
     comgr = Dispatcher("hip", "amd_comgr_", COMGR.load(), COMGR_FUNCTIONS, _explain).unchecked
     action = ActionInfo()
     comgr("create_action_info")(byref(action))
-    refused = comgr("action_info_set_isa_name")(action, (_TRIPLE + architecture).encode())
+    refused = comgr("action_info_set_isa_name")(action, (_TRIPLE + ascii(architecture)[1:-1]).encode())
     comgr("destroy_action_info")(action)
     if refused:
         names = [c_char_p() for _ in range(out(c_size_t, comgr("get_isa_count")))]
         for index, name in enumerate(names):
             comgr("get_isa_name")(index, byref(name))
-        known = ", ".join((name.value or b"").decode().removeprefix(_TRIPLE) for name in names)
+        texts = ((name.value or b"").decode().removeprefix(_TRIPLE) for name in names)
+        known = ", ".join(text for text in texts if not _TOO_OLD.match(text))
         raise CompileError(f"{HIPRTC.find()} does not know the architecture {architecture!r}, only {known}")
 
 
