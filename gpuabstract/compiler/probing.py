@@ -63,7 +63,8 @@ def compile_with_signatures(
     guessed = _guesses(source, [match for match in declarations if not _is_template(source, match)])
     known = {_name_and_address(symbol): symbol for symbol in request.instances}
     kernels, result = _build_most(build, named, [*known, *guessed])
-    missed = [symbol for symbol in result.symbols if PROBE not in symbol and symbol not in result.requested]
+    requested = set(result.requested)
+    missed = [symbol for symbol in result.symbols if PROBE not in symbol and symbol not in requested]
     if missed:
         known |= {_name_and_address(symbol): symbol for symbol in missed}
         kernels, result = _build_most(build, kernels, list(map(_name_and_address, missed)))
@@ -154,14 +155,19 @@ def _name_and_address(symbol: str) -> _Kernel:
     return canonical(name), f"&{name}" if parameters is None else f"(void (*)({parameters}))&{name}"
 
 
+def probe_name(index: int) -> str:
+    """Of the probe for a build's address. NVRTC has none in its binary, and is asked for their symbols."""
+    return f"{PROBE}<{index}, gpuabstract_codes_{index}>"
+
+
 def _probes(addresses: Sequence[str]) -> str:
-    lines = [
-        f"template __global__ void {PROBE}<{index}, decltype(gpuabstract::describe_({address}))>();"
+    codes = [
+        f"typedef decltype(gpuabstract::describe_({address})) gpuabstract_codes_{index};"
         for index, address in enumerate(addresses)
     ]
-    return "\n".join(
-        ["#include <gpuabstract/signature.h>", '#line 1 "<probes>"', *lines, '#line 1 "<gpuabstract>"\n']
-    )
+    instances = [f"template __global__ void {probe_name(index)}();" for index in range(len(addresses))]
+    lines = ["#include <gpuabstract/signature.h>", '#line 1 "<probes>"', *codes, '#line 1 "<gpuabstract>"']
+    return "\n".join([*lines, "#ifndef __CUDACC_RTC__", *instances, "#endif\n"])
 
 
 def _decode(code: int, layout: Layout | None) -> Parameter:

@@ -6,13 +6,14 @@ import re
 from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Sequence
-from ctypes import CDLL, POINTER, c_int
+from ctypes import CDLL, POINTER, byref, c_int
 from pathlib import Path
 
-from gpuabstract.compiler import Image, Request
+from gpuabstract.compiler import Build, Image, Request
 from gpuabstract.compiler.includes import Header, user_headers
 from gpuabstract.compiler.interface import file_identity
 from gpuabstract.compiler.preamble import Preamble
+from gpuabstract.compiler.probing import probe_name
 from gpuabstract.compiler.symbols import without_comments
 from gpuabstract.errors import CompileError, NotConfiguredError
 from gpuabstract.plugin import Function, Library
@@ -39,6 +40,9 @@ _ARCHITECTURE = "--gpu-architecture="
 _NEEDS_CCCL = re.compile(
     r'include\s*[<"](cuda/|cub/|hipcub/|thrust/|cuda_(pipeline|awbarrier)|.*(cooperative_groups|rand_kernel))'
 )
+# What --minimal leaves out, to save a sixth of a small source's time: textures, surfaces and the runtime API.
+_NEEDS_RUNTIME = re.compile(r"\b(?:tex|surf|CU|(?:make_|_+)?cuda|__nv|include|libraryProp|import)|<<<")
+_FIRST_WITH_MINIMAL = 12, 4
 _OLDEST_PTX = 75  # that every NVRTC knows
 
 
@@ -47,6 +51,7 @@ class Nvrtc(RuntimeCompiler):
     prefix = "nvrtc"
     is_nvidia = True
     table = rtc.functions("CUBIN", "PTX") | {
+        "Version": Function((POINTER(c_int), POINTER(c_int))),
         "GetNumSupportedArchs": Function((POINTER(c_int),)),
         "GetSupportedArchs": Function((POINTER(c_int),)),
     }
@@ -69,6 +74,12 @@ class Nvrtc(RuntimeCompiler):
         wheels = [root.parent / name / "include" for name in ("cuda_cccl", "cuda_nvcc", "curand")]
         return [folder for folder in (home, home / "cccl", *wheels) if folder.is_dir()] if home else []
 
+    @functools.cached_property
+    def _version(self) -> tuple[int, int]:
+        major, minor = c_int(), c_int()
+        self.api.Version(byref(major), byref(minor))
+        return major.value, minor.value
+
     def identity(self) -> str:
         files = self.path, nvcc.find_nvcc(self.path), *self._toolkit_folders
         return " ".join(map(file_identity, filter(None, files)))
@@ -85,6 +96,9 @@ class Nvrtc(RuntimeCompiler):
         # A replaced header has no folder of its own in which to find its neighbours.
         folders += [Path(header.path).parent for header in _marked_headers(request)]
         flags = _without_architecture(request).flags()
+        code = without_comments(f"{request.preamble}\n{request.text}")
+        is_plain = not _NEEDS_RUNTIME.search(" ".join([code, *request.names, *request.types, *flags]))
+        flags += ["--minimal"] * (is_plain and self._version >= _FIRST_WITH_MINIMAL)
         return [f"-arch={architecture_of(request)}", *flags, *(f"-I{folder}" for folder in folders)]
 
     def debug_options(self, request: Request, flags: list[str]) -> tuple[list[str], str]:
@@ -131,6 +145,12 @@ class Nvrtc(RuntimeCompiler):
 
     def kernels(self, binary: bytes) -> Sequence[str]:
         return list(binaries.prepare(binary)[1])
+
+    def _build(self, request: Request, flags: list[str], appendix: str, addresses: Sequence[str]) -> Build:
+        count = len(addresses)
+        probes = [f"&{probe_name(index)}" for index in range(count)]
+        binary, log, symbols, requested = super()._build(request, flags, appendix, [*addresses, *probes])
+        return Build(binary, log, [*symbols, *requested[count:]], requested[:count])
 
     def _check_architecture(self, architecture: str) -> None:
         known = (c_int * out(c_int, self.api.GetNumSupportedArchs))()

@@ -24,35 +24,36 @@ template <Code_ n_, class T_, class... Rest_> struct Find_<n_, T_, T_, Rest_...>
 
 // A struct's size is asked only of values, since a pointer's target may be incomplete.
 // The vectors are in the order of compiler/vectors.py.
-template <class T_, bool = __is_enum(T_)> struct Kind_ : Find_<1, T_,
+template <class T_, bool = __is_enum(T_), class Same_ = T_> struct Kind_ : Find_<1, T_,
     char1, char2, char3, char4, uchar1, uchar2, uchar3, uchar4, short1, short2, short3, short4,
     ushort1, ushort2, ushort3, ushort4, int1, int2, int3, int4, uint1, uint2, uint3, uint4,
     float1, float2, float3, float4, long1, long2, long3, ulong1, ulong2, ulong3, longlong1, longlong2, longlong3,
     ulonglong1, ulonglong2, ulonglong3, double1, double2, double3, dim3, __half2, __nv_bfloat162> {};
-template <class T_> struct Kind_<T_, true> : Kind_<__underlying_type(T_)> {};
+template <class T_> struct Kind_<T_, true, T_> : Kind_<__underlying_type(T_)> {};
 template <class T_> struct Integer_ : Is_<(T_(-1) < T_(1)) ? int_ : uint_, sizeof(T_)> {};
+// Partial specialisations cost nothing until they are used, and every compilation reads these.
 template <> struct Kind_<void> : Is_<void_, 0> {};
-template <> struct Kind_<bool> : Is_<bool_, 1> {};
-template <> struct Kind_<char> : Integer_<char> {};
-template <> struct Kind_<signed char> : Integer_<signed char> {};
-template <> struct Kind_<unsigned char> : Integer_<unsigned char> {};
-template <> struct Kind_<short> : Integer_<short> {};
-template <> struct Kind_<unsigned short> : Integer_<unsigned short> {};
-template <> struct Kind_<int> : Integer_<int> {};
-template <> struct Kind_<unsigned> : Integer_<unsigned> {};
-template <> struct Kind_<long> : Integer_<long> {};
-template <> struct Kind_<unsigned long> : Integer_<unsigned long> {};
-template <> struct Kind_<long long> : Integer_<long long> {};
-template <> struct Kind_<unsigned long long> : Integer_<unsigned long long> {};
-template <> struct Kind_<wchar_t> : Integer_<wchar_t> {};
-template <> struct Kind_<char16_t> : Integer_<char16_t> {};
-template <> struct Kind_<char32_t> : Integer_<char32_t> {};
-template <> struct Kind_<float> : Is_<float_, 4> {};
-template <> struct Kind_<double> : Is_<float_, 8> {};
+template <class T_> struct Kind_<bool, false, T_> : Is_<bool_, sizeof(T_)> {};
+template <class T_> struct Kind_<char, false, T_> : Integer_<T_> {};
+template <class T_> struct Kind_<signed char, false, T_> : Integer_<T_> {};
+template <class T_> struct Kind_<unsigned char, false, T_> : Integer_<T_> {};
+template <class T_> struct Kind_<short, false, T_> : Integer_<T_> {};
+template <class T_> struct Kind_<unsigned short, false, T_> : Integer_<T_> {};
+template <class T_> struct Kind_<int, false, T_> : Integer_<T_> {};
+template <class T_> struct Kind_<unsigned, false, T_> : Integer_<T_> {};
+template <class T_> struct Kind_<long, false, T_> : Integer_<T_> {};
+template <class T_> struct Kind_<unsigned long, false, T_> : Integer_<T_> {};
+template <class T_> struct Kind_<long long, false, T_> : Integer_<T_> {};
+template <class T_> struct Kind_<unsigned long long, false, T_> : Integer_<T_> {};
+template <class T_> struct Kind_<wchar_t, false, T_> : Integer_<T_> {};
+template <class T_> struct Kind_<char16_t, false, T_> : Integer_<T_> {};
+template <class T_> struct Kind_<char32_t, false, T_> : Integer_<T_> {};
+template <class T_> struct Kind_<float, false, T_> : Is_<float_, sizeof(T_)> {};
+template <class T_> struct Kind_<double, false, T_> : Is_<float_, sizeof(T_)> {};
 template <> struct Kind_<__half> : Is_<float_, 2> {};
 template <> struct Kind_<__nv_bfloat16> : Is_<bfloat_, 2> {};
 #if defined(__FLT16_MAX__) && (defined(__clang__) || defined(__x86_64__) || __GNUC__ >= 13)
-template <> struct Kind_<_Float16> : Is_<float_, 2> {};
+template <class T_> struct Kind_<_Float16, false, T_> : Is_<float_, sizeof(T_)> {};
 #endif
 
 template <class T_> struct Target_ : Kind_<T_> {};
@@ -75,6 +76,10 @@ template <class... T_> __host__ __device__ Codes<Parameter_<T_>::code_...> descr
 
 }  // namespace gpuabstract
 
+#ifdef __CUDACC_RTC__
+template <int index_, class Codes_> __global__ void gpuabstract_probe();
+#else
 template <int index_, class Codes_> __global__ void gpuabstract_probe() {}
+#endif
 
 #include <gpuabstract/end.h>
