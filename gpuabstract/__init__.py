@@ -40,6 +40,7 @@ __all__ = [
     "LaunchError",
     "MemoryInfo",
     "Module",
+    "Node",
     "NotConfiguredError",
     "NotFoundError",
     "NotSupportedError",
@@ -47,6 +48,7 @@ __all__ = [
     "PointerInfo",
     "Pool",
     "PoolStats",
+    "Semaphore",
     "Stream",
     "annotate",
     "backends",
@@ -57,34 +59,38 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
+    from gpuabstract.api.annotations import annotate
+    from gpuabstract.api.buffer import Buffer
+    from gpuabstract.api.device import Device
+    from gpuabstract.api.event import Event
+    from gpuabstract.api.external import Semaphore
+    from gpuabstract.api.graph import Graph, Node
+    from gpuabstract.api.ipc import IpcEvent, IpcMemory
+    from gpuabstract.api.kernel import Kernel
+    from gpuabstract.api.module import Module
+    from gpuabstract.api.pool import Pool
+    from gpuabstract.api.selection import BackendStatus, backends, compile, device, devices
+    from gpuabstract.api.stream import Stream, wait_all
+    from gpuabstract.memory.pool import PoolStats
     from gpuabstract.plugin import DeviceProperties, KernelAttributes, MemoryInfo, PointerInfo
-    from gpuabstract.runtime.annotations import annotate
-    from gpuabstract.runtime.buffer import Buffer
-    from gpuabstract.runtime.device import Device
-    from gpuabstract.runtime.event import Event
-    from gpuabstract.runtime.graph import Graph
-    from gpuabstract.runtime.ipc import IpcEvent, IpcMemory
-    from gpuabstract.runtime.kernel import Kernel
-    from gpuabstract.runtime.module import Module
-    from gpuabstract.runtime.pool import Pool, PoolStats
-    from gpuabstract.runtime.selection import BackendStatus, backends, compile, device, devices
-    from gpuabstract.runtime.stream import Stream, wait_all
 else:
     # The other classes have a module of their own name, and the other functions are in `selection`.
     _HOMES = {
         **dict.fromkeys(("DeviceProperties", "KernelAttributes", "MemoryInfo", "PointerInfo"), "plugin"),
-        **dict.fromkeys(("IpcEvent", "IpcMemory"), "runtime.ipc"),
-        "BackendStatus": "runtime.selection",
-        "PoolStats": "runtime.pool",
-        "annotate": "runtime.annotations",
-        "wait_all": "runtime.stream",
+        **dict.fromkeys(("IpcEvent", "IpcMemory"), "api.ipc"),
+        "BackendStatus": "api.selection",
+        "Node": "api.graph",
+        "PoolStats": "memory.pool",
+        "Semaphore": "api.external",
+        "annotate": "api.annotations",
+        "wait_all": "api.stream",
     }
 
     def __getattr__(name: str) -> object:
         # pytest imports the package in every run, so numpy and the runtime wait for their first use.
         if name not in __all__:
             raise AttributeError(f"module 'gpuabstract' has no attribute {name!r}")
-        home = _HOMES.get(name) or f"runtime.{'selection' if name.islower() else name.lower()}"
+        home = _HOMES.get(name) or f"api.{'selection' if name.islower() else name.lower()}"
         globals()[name] = getattr(importlib.import_module(f"gpuabstract.{home}"), name)
         return globals()[name]
 

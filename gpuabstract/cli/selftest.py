@@ -8,8 +8,6 @@ from pathlib import Path
 
 import gpuabstract
 from gpuabstract.cli import info
-from gpuabstract.plugin import discovery
-from gpuabstract.settings import backend_name
 
 SUITE = Path(gpuabstract.__file__).parent / "testing" / "conformance"
 
@@ -25,8 +23,7 @@ def run(backends: list[str], pytest_arguments: list[str]) -> int:
         isolated = ["-c", os.devnull, "--rootdir", str(SUITE), "-p", "no:cacheprovider"]
         reporting = ["-q", "-ra", "--tb=short", "--gpu-backend", backend]
         command = [sys.executable, "-m", "pytest", str(SUITE), *isolated, *reporting, *pytest_arguments]
-        defaults = discovery.platform(backend_name(backend)).selftest_environment
-        results[backend] = subprocess.run(command, env={**defaults, **os.environ}).returncode
+        results[backend] = subprocess.run(command).returncode
     print()
     for backend, status in results.items():
         failure = f"was ended by signal {-status}" if status < 0 else "FAILED"

@@ -44,7 +44,8 @@ def make_request(
             path.read_text("utf-8", errors="replace"),
             os.fsencode(path.name).decode(errors="replace"),
         )
-        text = _look_beside(text, os.path.abspath(path.parent), folders)
+        if "include" in text or options:
+            text = _look_beside(text, os.path.abspath(path.parent), folders)
     elif not isinstance(source, str):
         raise TypeError(f"a source is text or a Path, not {type(source).__name__}")
     elif re.fullmatch(r"[^\n;{}#]+\.(cu|hip|cpp|cc|cuh|h)", source):

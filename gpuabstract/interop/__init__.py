@@ -1,1 +1,1 @@
-"""Arrays and streams of other libraries, and MLIR's runtime functions."""
+"""Other libraries' arrays and streams, as Regions and handles."""

@@ -17,13 +17,13 @@ from typing import Any
 
 import numpy as np
 
-from gpuabstract.runtime import values
+from gpuabstract.compiler.dtypes import BFLOAT16_BITS
+from gpuabstract.memory import values
 
-CPU, CUDA, ROCM, CUDA_MANAGED = 1, 2, 10, 13
+CPU, CUDA, CUDA_HOST, ROCM, ROCM_HOST, CUDA_MANAGED = 1, 2, 3, 10, 11, 13
+ON_HOST = (CPU, CUDA_HOST, ROCM_HOST)  # PyTorch says CUDA_HOST for what any vendor's driver has pinned
 VERSION = (1, 0)
 BFLOAT = 4
-# Stands in for the dtype of ml_dtypes, where that is not imported and no item is read.
-BFLOAT16_BITS = np.dtype([("bfloat16", np.uint16)], align=True)
 READ_ONLY = 1
 
 # The device types whose consumers name a stream, with the number that DLPack gives the default one.
@@ -81,11 +81,16 @@ def dtype_of(tensor: Tensor, only_address: bool) -> np.dtype[Any]:
     name = (
         "bool" if tensor.code == _BOOL else f"{_KINDS.get(tensor.code, f'code {tensor.code}, ')}{tensor.bits}"
     )
+    return dtype_named(name if tensor.lanes == 1 else f"{name}, {tensor.lanes} to an item", only_address)
+
+
+def dtype_named(name: str, only_address: bool) -> np.dtype[Any]:
+    """With `only_address` no item is read, so that a stand-in for a dtype of ml_dtypes will do."""
     try:
-        if tensor.lanes == 1:
+        if name.isidentifier():
             return values.dtype_of(name)
     except TypeError:
         if only_address and name == "bfloat16":
             return BFLOAT16_BITS
-    advice = "; import ml_dtypes to give it one" if name == "bfloat16" else ""
-    raise TypeError(f"numpy has no dtype for its items ({name}, {tensor.lanes} to an item){advice}")
+    advice = "; import ml_dtypes to give it one" if name.startswith(("bfloat16", "float8")) else ""
+    raise TypeError(f"numpy has no dtype for its items ({name}){advice}")

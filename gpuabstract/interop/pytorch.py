@@ -1,65 +1,96 @@
-"""A short cut for launches with PyTorch's tensors, whose DLPack export costs several launches."""
+"""The Reader for PyTorch's tensors."""
 
+import functools
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from gpuabstract.interop import dlpack
-from gpuabstract.runtime.queue import Queue
-
-if TYPE_CHECKING:
-    from gpuabstract.runtime.context import Context
-
-_plain_types: set[type] = set()  # subclasses may have no memory of their own
-_current_stream: Any = None
-_device_type: int | None = None
+from gpuabstract.interop.descriptions import Converter, Foreign
+from gpuabstract.streams.lenders import Lender
+from gpuabstract.streams.loans import Uses
 
 
-def is_tensor(thing: object) -> bool:
-    """The first tensor also prepares the short cut."""
-    global _current_stream, _device_type
+def knows(kind: type) -> bool:
     torch = sys.modules.get("torch")
-    if torch is None or not isinstance(thing, torch.Tensor):
-        return False
-    _current_stream = getattr(torch._C, "_cuda_getCurrentRawStream", None)
-    if _current_stream:
-        _device_type = dlpack.ROCM if torch.version.hip else dlpack.CUDA
-        _plain_types.update((torch.Tensor, torch.nn.Parameter))
-    return True
+    return torch is not None and issubclass(kind, getattr(torch, "Tensor", ()))
+
+
+def is_plain(kind: type) -> bool:
+    """Other subclasses may have no memory of their own."""
+    torch = sys.modules["torch"]
+    return kind in (torch.Tensor, torch.nn.Parameter)
+
+
+def device_type() -> int:
+    return dlpack.ROCM if sys.modules["torch"].version.hip else dlpack.CUDA
+
+
+def current_stream(index: int) -> Callable[[], int]:
+    torch = sys.modules["torch"]
+    # The public function makes an object, which costs as much as a launch.
+    raw = getattr(torch._C, "_cuda_getCurrentRawStream", None)
+    return functools.partial(raw or (lambda index: torch.cuda.current_stream(index).cuda_stream), index)
+
+
+def describe(tensor: Any, only_address: bool) -> Foreign | None:
+    if tensor.is_neg():  # DLPack would give the values without their sign
+        raise ValueError("its negation is still to be done: call resolve_neg()")
+    if not (is_plain(type(tensor)) and tensor.is_cuda) or tensor.is_conj():
+        return None
+    try:
+        address, storage = tensor.data_ptr(), tensor.untyped_storage()  # the tensor may be given another
+        dtype = dlpack.dtype_named(_name_of(tensor.dtype), only_address)
+        strides = None if tensor.is_contiguous() else [dtype.itemsize * step for step in tensor.stride()]
+        shape = tuple(tensor.shape)
+    except (RuntimeError, NotImplementedError):  # a sparse or nested one, which DLPack explains
+        return None
+    return Foreign(address, shape, strides, dtype, storage, device_type(), False, tensor.get_device())
+
+
+@functools.cache
+def _name_of(dtype: object) -> str:
+    return str(dtype).removeprefix("torch.")
 
 
 @contextmanager
 def shareable(thing: Any) -> Iterator[Any]:
     """What to ask for a DLPack capsule: the thing itself, unless it is a tensor."""
-    if not is_tensor(thing):
+    if not knows(type(thing)):
         yield thing
         return
-    if thing.is_neg():  # PyTorch would export the values without their sign
-        raise ValueError("its negation is still to be done: call resolve_neg()")
     # PyTorch exports only from its current device.
     with sys.modules["torch"].cuda.device(thing.device) if thing.is_cuda else nullcontext():
         yield thing.detach()
 
 
-def address(context: "Context", tensor: Any) -> int:
-    """0 unless it is a tensor that a kernel can be given as it is. DLPack explains the others."""
-    if type(tensor) not in _plain_types and not (is_tensor(tensor) and type(tensor) in _plain_types):
-        return 0
-    try:
-        is_ready = (
-            context.dlpack_type == _device_type
-            and tensor.is_cuda
-            and tensor.get_device() == context.index
-            and tensor.is_contiguous()
-            and not (tensor.is_neg() or tensor.is_conj())
-        )
-        return tensor.data_ptr() if is_ready else 0
-    except RuntimeError:  # a sparse tensor
-        return 0
+def pointer_converter(lender: Lender, alignment: int, otherwise: Converter) -> Converter:
+    index, low_bits, entry = lender.device.index, alignment - 1, (lender.lease, None, "")
+    current: Any = lender.current
+    accepted = None
 
+    def convert(tensor: Any, key: Any, uses: Uses) -> Any:
+        nonlocal accepted
+        try:
+            if (
+                tensor.dtype is accepted
+                and key
+                and tensor.is_cuda
+                and tensor.get_device() == index
+                and tensor.is_contiguous()
+                and not (tensor.is_neg() or (accepted.is_complex and tensor.is_conj()))
+                and not (address := tensor.data_ptr()) & low_bits
+            ):
+                if address not in uses.loans:
+                    storage = tensor.untyped_storage()
+                    uses.borrow(address, storage, storage.nbytes())
+                if current() != key.handle:
+                    uses.append(entry)
+                return address
+        except RuntimeError:  # a sparse one
+            pass
+        address, accepted = otherwise(tensor, key, uses), tensor.dtype
+        return address
 
-def follow_current_stream(queue: Queue) -> None:
-    producer = _current_stream(queue.context.index)
-    if producer != queue.handle:
-        queue.context.follow(producer, queue.handle)
+    return convert

@@ -2,13 +2,16 @@
 
 from collections.abc import Iterable
 
-import numpy as np
-
 from gpuabstract import Buffer, Device, Stream
+from gpuabstract.interop.exports import wait_for_work
+from gpuabstract.memory.values import dtype_of
 from gpuabstract.plugin import Memory
-from gpuabstract.runtime import lifetimes, waiting
-from gpuabstract.runtime.access import check as check_caller  # refuses a forked child and a stream.call
-from gpuabstract.runtime.closable import Closable, closed
+from gpuabstract.streams.callback_guard import (
+    check as check_caller,  # refuses a forked child and a stream.call
+)
+from gpuabstract.streams.calls import CLOSED
+from gpuabstract.streams.closable import Closable, closed
+from gpuabstract.streams.leases import note_use
 
 __all__ = [
     "Closable",
@@ -25,23 +28,19 @@ __all__ = [
 
 def buffer_at(device: Device, memory: Memory, address: int, size: int) -> Buffer:
     """Bytes that someone else allocated and keeps alive."""
-    resource = lifetimes.Resource(lifetimes.Usage(device._context, size=size))
-    return Buffer(device._context, memory, resource, address, (size,), np.dtype("u1"), size)
+    buffer = Buffer().describe(device.state, memory, address, (size,), dtype_of("u1"), size)
+    buffer.lease = device.state.reclaimer.adopt("the buffer", memory=memory, size=size)
+    return buffer
 
 
 def address_of(buffer: Buffer) -> int:
     """`buffer.ptr`, without counting as a use on the allocating stream."""
-    return buffer._ptr
+    return buffer.address
 
 
 def hold(buffer: Buffer) -> object:
     """Keeps the memory alive, even past `close`. Raises if the buffer is closed already."""
-    return buffer._open()
-
-
-def wait_for_work(buffer: Buffer) -> None:
-    """Wait for the work that is queued on the buffer, on every stream."""
-    waiting.for_tracks(tuple(buffer._open().usage.earlier_work()))
+    return buffer.open()
 
 
 def keep_for(buffer: Buffer, streams: Iterable[Stream]) -> None:
@@ -49,14 +48,15 @@ def keep_for(buffer: Buffer, streams: Iterable[Stream]) -> None:
 
     Closing a buffer of `device.pin` then waits for that work. Closed streams are passed over.
     """
-    resource = buffer._open()
-    for queue in filter(None, (stream._queue for stream in streams)):
+    lease = buffer.open()
+    for calls in (stream.usual_calls for stream in streams):
+        if calls is CLOSED:
+            continue
         if buffer.memory == "pinned":
-            resource.use(queue.track)
+            note_use(lease, calls.state)
         else:
-            lifetimes.held.append((queue.track, resource))
-    lifetimes.collect_if_many()
+            calls.device.reclaimer.hold(calls.state, lease)
 
 
 def is_closed(stream: Stream) -> bool:
-    return stream._queue is None
+    return stream.calls is CLOSED

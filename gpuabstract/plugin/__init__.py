@@ -1,6 +1,6 @@
 """What the author of a backend uses. See docs/backends.md."""
 
-from gpuabstract.plugin.backend import Backend, GraphStep, ReadyCall, poll
+from gpuabstract.plugin.backend import Backend, GraphStep, QuickCalls, ReadyCall, poll
 from gpuabstract.plugin.descriptions import (
     FEATURES,
     DeviceProperties,
@@ -38,6 +38,7 @@ __all__ = [
     "Observer",
     "Platform",
     "PointerInfo",
+    "QuickCalls",
     "ReadyCall",
     "Reclaimer",
     "Setting",

@@ -16,8 +16,8 @@ import functools
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Sequence
-from ctypes import c_void_p
-from typing import TYPE_CHECKING, NamedTuple
+from contextlib import AbstractContextManager, nullcontext
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gpuabstract.errors import NotSupportedError
 from gpuabstract.plugin import layouts
@@ -38,9 +38,14 @@ if TYPE_CHECKING:
 
 # A call made ready for the hot path. It raises, or returns a status to be given to Backend.recover.
 ReadyCall = Callable[[], int | None]
-# Given dst, src and size, it queues a memcpy from the host, and tells whether src has been read already.
-# On a busy stream it does nothing, and returns None.
-Uploader = Callable[[int, c_void_p, int], bool | None]
+
+
+class QuickCalls(NamedTuple):
+    """A stream's most frequent calls. They take what `Backend.word` made, and return as a ReadyCall does."""
+
+    copy: Callable[[Any, Any, Any, Any], int | None]  # dst, src, size, stream; one side is device memory
+    record: Callable[[Any, Any], int | None]  # event, stream
+    wait: Callable[[Any, Any, int], int | None]  # stream, event, 0
 
 
 class GraphStep(NamedTuple):
@@ -74,7 +79,6 @@ class Backend(ABC):
     inline_upload_bytes = 0  # the most that `upload` takes
     memset_patterns: Collection[int] = (1, 2, 4)  # the lengths that `memset` takes, 1 among them
     wants_staging = True  # whether copies are faster through pinned memory
-    queues_pinned_copies = True  # False if memcpy waits for the stream when both ends are pinned
     observer: Observer | None = None  # of a backend that is looking for bugs
 
     @functools.cached_property
@@ -116,6 +120,18 @@ class Backend(ABC):
     def stream_share(self, stream: int) -> int:
         """The handle for `stream.handle`: from now on, others may queue work on it behind our back."""
         return stream
+
+    def capture_watcher(self, stream: int) -> Callable[[], bool] | None:
+        """Tells whether another library is capturing the stream into its graph. None if none can."""
+        return None
+
+    def capture_lifetime(self, stream: int) -> Callable[[], bool]:
+        """Tells whether the graph that the stream is being captured into, and every copy of it, is gone."""
+        return lambda: False
+
+    def beside_captures(self) -> AbstractContextManager[object]:
+        """Lets this thread allocate, load and ask about events without spoiling another library's capture."""
+        return nullcontext()
 
     # Events
 
@@ -259,6 +275,10 @@ class Backend(ABC):
         """The symbols of the module's kernels."""
         raise self._missing("modules")
 
+    def module_has_state(self, module: int) -> bool:
+        """False only if it is sure to have no variables, so that one load can serve everybody."""
+        return True
+
     def module_get_function(self, module: int, symbol: str) -> int:
         """Called once for a symbol. The function may then have all the device's shared memory."""
         raise self._missing("modules")
@@ -287,15 +307,19 @@ class Backend(ABC):
         """A call that launches whatever `record` holds at the time. Made once for each record."""
         return functools.partial(self.launch_kernel, function, record)
 
-    def recorder(self, event: int, stream: int) -> ReadyCall:
-        return functools.partial(self.event_record, event, stream)
+    def word(self, number: int) -> Any:
+        """A handle, an address or a size, in the form that the quick calls take."""
+        return number
+
+    def quick_calls(self, stream: int) -> QuickCalls:
+        return QuickCalls(self.memcpy, self.event_record, lambda *words: self.stream_wait_event(*words[:2]))
 
     def stream_waiter(self, stream: int) -> Callable[[float], bool]:
         return functools.partial(self.stream_synchronize, stream)
 
-    def uploader(self, stream: int) -> Uploader | None:
-        """For a driver that can be done with pageable memory before the copy from it is over."""
-        return None
+    def recover_quick(self, status: int, function: Callable[..., Any], *words: object) -> None:
+        """As `recover`, for one of the quick calls."""
+        raise NotImplementedError
 
     def recover(self, call: ReadyCall, status: int) -> None:
         """A ready call returned a non-zero status: raise, or make up for it."""

@@ -26,6 +26,8 @@ FEATURES = {
     "peer_access": "device.enable_peer_access, where device.can_access_peer",
     "ipc_memory": "buffer.ipc_handle",
     "ipc_events": "device.event(ipc=True)",
+    "external_memory": "device.import_memory",
+    "external_semaphores": "device.import_semaphore",
 }
 
 

@@ -11,6 +11,7 @@ from gpuabstract.errors import CompileError, InvalidImageError, NotConfiguredErr
 from gpuabstract.plugin import layouts
 from gpuabstract.plugin.backend import Backend, ReadyCall
 from gpuabstract.plugin.launch_record import LaunchRecord
+from gpuabstract.plugin.shield import shielded
 from gpuabstract.plugin.transfer_plans import (
     DEFINES,
     KERNELS,
@@ -103,7 +104,12 @@ class KernelBackend(Backend):
 
     def load_transfers(self) -> bool:
         """Whether the kernels are ready. Call it ahead of time where loading could wait for a held stream."""
-        with self._loading_transfers:
+        if self._can_compile and not self._transfers:
+            shielded(self._load_transfers)
+        return bool(self._transfers)
+
+    def _load_transfers(self) -> None:
+        with self._loading_transfers, self.beside_captures():
             if self._can_compile and not self._transfers:
                 try:
                     module = self._transfer_module or self._load_transfer_module()
@@ -111,7 +117,6 @@ class KernelBackend(Backend):
                     self._can_compile = False  # none is installed, or it does not suit the device or driver
                 else:
                     self._transfers = {name: self._transfer(module, name) for name in KERNELS}
-            return bool(self._transfers)
 
     def unload_transfers(self) -> None:
         """For a backend that defines `close`."""

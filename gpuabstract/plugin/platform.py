@@ -1,7 +1,7 @@
 """What a plugin offers before any device is open."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -27,7 +27,6 @@ class Platform(ABC):
 
     name: str  # the same as the plugin's entry point
     is_gpu = True  # whether it may be chosen when no backend is named
-    selftest_environment: Mapping[str, str] = {}  # defaults that let one stream run while others are held
 
     @abstractmethod
     def device_count(self) -> int:

@@ -15,7 +15,7 @@ class Finalizer(functools.partial[object]):
 
 
 class Backlog(deque[tuple[Fence, object]], Generic[Fence]):
-    """What one stream's queued work needs: pairs of a fence and the objects to hold until it, oldest first."""
+    """What one stream's queued work needs: fences, each with the objects to hold until it, oldest first."""
 
     def retire(self, has_passed: Callable[[Fence], bool]) -> None:
         """Let go of everything behind the fences that have passed. One thread at a time may call it."""

@@ -6,8 +6,8 @@ import threading
 import numpy as np
 import pytest
 
-from gpuabstract.runtime import staging
 from gpuabstract.testing.conformance.support import MIB, PATIENCE, assert_holds, held, pause
+from gpuabstract.transfers import staging
 
 
 @pytest.fixture
@@ -52,7 +52,9 @@ def test_a_helper_that_could_not_start_does_not_outlive_its_copy(gpu_stream, mon
         raise RuntimeError("can't start new thread")
 
     monkeypatch.setattr(staging._helpers(), "submit", submit)
-    staging._Transfer(gpu_stream._queue, 0, 0, 0, 1).run([int, read_slowly])
+    staging._Transfer(gpu_stream.calls, gpu_stream.empty(1, "u1"), np.zeros(1, "u1"), 1).run(
+        [int, read_slowly]
+    )
     assert over.is_set()
 
 
@@ -72,11 +74,11 @@ def test_pinning_in_place_takes_the_place_of_staging(copy):
 
 @pytest.mark.gpu_needs("pin_in_place", "host_calls")
 def test_pinning_in_place_gives_way_to_a_queued_call(gpu_device, gpu_stream, monkeypatch):
-    context, buffer = gpu_stream._context, gpu_stream.zeros(3 * MIB, np.uint8)
-    monkeypatch.setattr(context.staging, "pins_in_place", True)
+    buffer = gpu_stream.zeros(3 * MIB, np.uint8)
+    monkeypatch.setattr(gpu_device._copier.staging, "_pins_in_place", True)
     for value, busy in enumerate((gpu_device.stream(), gpu_stream), 1):
         gpu_stream.synchronize()
         with held(busy):
             gpu_stream.copy(buffer, np.full(3 * MIB, value, np.uint8))
-            assert not context.pins
+            assert not gpu_device._pins.ranges
         assert_holds(gpu_stream, buffer, value)

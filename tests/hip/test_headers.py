@@ -55,6 +55,7 @@ def test_constants(major):
     values = {f"hipError{error.name}": error for error in bindings.Error}
     values |= {f"hipMemoryType{kind.name}": kind for kind in bindings.MemoryType}
     values |= {"hipMemcpyDefault": bindings.MEMCPY_DEFAULT, "hipStreamCaptureStatusNone": 0}
+    values["hipMallocSignalMemory"] = bindings.MALLOC_SIGNAL_MEMORY
     for name in filter(str.isupper, vars(Constant)):
         in_c = name.replace("FUNC_", "HIP_FUNC_ATTRIBUTE_") if "FUNC_" in name else COMMON_CONSTANTS[name]
         values[in_c] = getattr(Constant, name)

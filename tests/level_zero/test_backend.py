@@ -1,7 +1,9 @@
 """What is particular to this backend, on the test driver."""
 
+import ctypes
 import itertools
 import re
+import threading
 from contextlib import ExitStack
 
 import numpy as np
@@ -93,8 +95,8 @@ def test_a_graph_is_recorded_once_and_again_only_for_launches_that_overlap(gpu_s
     assert_holds(gpu_stream, counter, 25)
 
 
-@pytest.mark.parametrize(("dtype", "pieces"), [(np.uint8, 1), (np.uint16, 2)])
-def test_a_fill_stays_within_what_intels_driver_can_count(gpu_device, gpu_stream, monkeypatch, dtype, pieces):
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+def test_a_fill_stays_within_what_intels_driver_can_count(gpu_device, gpu_stream, monkeypatch, dtype):
     """The fills are only noted, since they would touch all of the memory."""
     fills = []
     monkeypatch.setattr(gpu_device.api, "CommandListAppendMemoryFill", lambda *args: fills.append(args))
@@ -103,8 +105,27 @@ def test_a_fill_stays_within_what_intels_driver_can_count(gpu_device, gpu_stream
         starts, sizes = ([fill[index] for fill in fills] for index in (1, 4))
         assert list(itertools.accumulate([buffer[1:].ptr, *sizes])) == [*starts, buffer.ptr + buffer.nbytes]
     gpu_device.pool.trim()
-    assert len(sizes) == pieces
-    assert dtype == np.uint8 or max(sizes) < 4 * GIB
+    assert len(sizes) == 2
+    assert max(sizes) < 4 * GIB
+
+
+def test_small_copies_of_pinned_memory_do_not_wait_for_the_stream(backend, stream):
+    """Intel's driver would make them on the calling thread."""
+    pinned, device = backend.mem_alloc(8, "pinned"), backend.mem_alloc(8, "device")
+    pairs = [pinned, device], [device, pinned]
+    for _ in range(2):  # before and after a wait has shown the driver that all is done
+        gate = backend.gate_create(stream)
+        backend.memset(device, b"a", 8, stream)
+        copier = threading.Thread(target=lambda: [backend.memcpy(*pair, 8, stream) for pair in pairs])
+        copier.start()
+        copier.join(5)
+        has_waited = copier.is_alive()
+        backend.gate_open(gate)
+        copier.join()
+        assert backend.stream_synchronize(stream, PATIENCE)
+        assert (has_waited, ctypes.string_at(pinned, 8)) == (False, 8 * b"a")
+    backend.mem_free(pinned, "pinned")
+    backend.mem_free(device, "device")
 
 
 def test_arrays_that_share_a_page_cannot_both_be_pinned(gpu_device):

@@ -5,7 +5,7 @@ import textwrap
 
 import pytest
 
-from gpuabstract.runtime.selection import LOCAL_RANKS
+from gpuabstract.api.selection import LOCAL_RANKS
 
 
 @pytest.fixture

@@ -29,8 +29,9 @@ from gpuabstract.compiler import (
 )
 from gpuabstract.compiler.declarations import parse_signature, reconcile
 from gpuabstract.compiler.includes import user_headers
-from gpuabstract.compiler.signature import TYPES
-from gpuabstract.runtime import arguments
+from gpuabstract.compiler.signature import NUMBERS, TYPES
+from gpuabstract.kernels import scalars
+from gpuabstract.kernels.packing import layout_of
 from gpuabstract_cuda import binaries
 
 pytestmark = pytest.mark.timeout(60)
@@ -63,8 +64,10 @@ def damaged(data):
 def assert_can_be_packed(parameters):
     for parameter in parameters:
         assert parameter.type in TYPES
-        assert struct.calcsize("=" + arguments.struct_code(parameter)) == parameter.size
-        assert callable(arguments.converter(parameter))
+        layout = layout_of(parameter)
+        assert layout.size == parameter.size
+        if layout.kind in (*NUMBERS, "char"):
+            assert struct.calcsize("=" + scalars.converter(layout.kind, layout.size)[0]) == parameter.size
 
 
 # Signatures

@@ -123,7 +123,7 @@ def test_an_unrelated_run_loads_neither_numpy_nor_a_backend(run):
 
         def test_unrelated():
             assert "gpuabstract.testing.plugin" in sys.modules
-            heavy = ("numpy", "gpuabstract_", "gpuabstract.runtime", "gpuabstract.plugin")
+            heavy = ("numpy", "gpuabstract_", "gpuabstract.api", "gpuabstract.plugin")
             assert not [name for name in sys.modules if name.startswith(heavy)]
     """
     run(source).assert_outcomes(passed=1)

@@ -1,6 +1,5 @@
 """PyTorch and JAX on the CPU, beside the host backend. tests/cuda/test_neighbours.py has them on a GPU."""
 
-import gc
 import importlib
 import importlib.util
 import runpy
@@ -17,7 +16,6 @@ from gpuabstract.testing.conformance.support import (
     KERNELS,
     assert_holds,
     eventually,
-    held,
     launch_over,
     pause,
 )
@@ -108,14 +106,22 @@ def test_a_neighbour_sees_a_buffer_after_our_work_and_keeps_it(request, gpu_stre
     assert float(array.sum()) == 2 * N
 
 
-def test_a_temporary_tensor_lives_as_long_as_its_kernel(gpu_stream, axpy, torch):
+def test_a_tensors_next_operation_sees_our_work(gpu_stream, axpy, torch):
+    x, y = gpu_stream.to_device(np.full(N, 3, np.float32)), torch.zeros(N)
+    for expected, target in enumerate([y, y, gpu_stream.borrow(y)], 1):
+        gpu_stream.call(pause)
+        launch_over(axpy, gpu_stream, N, 1.0, x, target)
+        assert y.sum() == 3 * N * expected
+    gpu_stream.call(pause)
+    gpu_stream.fill(y, 1)
+    assert y.sum() == N
+
+
+def test_a_temporary_tensor_is_let_go_of_after_its_kernel(gpu_stream, axpy, torch):
     x, y = torch.full((N,), 3.0), gpu_stream.zeros(N, np.float32)
     reference = weakref.ref(x)
-    with held(gpu_stream):
-        launch_over(axpy, gpu_stream, N, 1.0, x, y)
-        del x
-        gc.collect()
-        assert reference() is not None
+    launch_over(axpy, gpu_stream, N, 1.0, x, y)
+    del x
     assert_holds(gpu_stream, y, 3)
     assert eventually(lambda: reference() is None)
 

@@ -67,7 +67,7 @@ def test_a_bad_value_names_its_variable(monkeypatch, name):
 def test_a_program_meets_every_bad_value_as_that_error(python):
     first = {name: texts[0] for name, texts in BAD.items()} | {"BACKEND": "nvidia"}
     program = f"""
-        import os, gpuabstract as gpu, gpuabstract.runtime.selection
+        import os, gpuabstract as gpu, gpuabstract.api.selection
         for name, text in {first}.items():
             if os.fork():
                 os.wait()

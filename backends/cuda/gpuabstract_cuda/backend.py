@@ -2,8 +2,8 @@
 
 import functools
 import itertools
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, suppress
 from ctypes import (
     addressof,
     byref,
@@ -15,11 +15,11 @@ from ctypes import (
     create_string_buffer,
     pointer,
 )
+from typing import Any
 
 from gpuabstract.compiler import Compiler, Parameter, formats
 from gpuabstract.errors import DeviceError, InvalidImageError, NotFoundError
-from gpuabstract.plugin import LaunchRecord, PointerInfo
-from gpuabstract.plugin.backend import ReadyCall, Uploader
+from gpuabstract.plugin import LaunchRecord, PointerInfo, QuickCalls, ReadyCall
 from gpuabstract.plugin.driver_api import Calls, Constant, DriverBackend, out
 from gpuabstract.plugin.driver_api.calls import LAST_DEFAULT_STREAM, refuse_per_thread_stream
 from gpuabstract_cuda import binaries, driver, properties
@@ -40,17 +40,17 @@ from gpuabstract_cuda.bindings import (
     PointerAttribute,
 )
 from gpuabstract_cuda.compiler import Nvrtc
+from gpuabstract_cuda.quick import QuickDriver
+from gpuabstract_cuda.their_graphs import TheirGraphs
 
 _COOPERATIVE = LaunchAttribute(LaunchAttributeId.COOPERATIVE, (1,))
 _word = c_void_p.from_param
-_MEMORY_TYPE = (c_int * 1)(PointerAttribute.MEMORY_TYPE)
 _LONGEST_PITCH = (1 << 31) - 1
 _WRONG_CONTEXT = (Error.INVALID_CONTEXT, Error.INVALID_HANDLE, Error.CONTEXT_IS_DESTROYED)
 
 
 class CudaBackend(DriverBackend):
     formats = (formats.PTX, formats.CUBIN, formats.FATBIN)
-    queues_pinned_copies = False
     closes_imported_descriptors = True
 
     def __init__(self, index: int) -> None:
@@ -67,19 +67,18 @@ class CudaBackend(DriverBackend):
         self.api = driver.dispatcher(scope)
         super().__init__(index, Calls(self.api, {}, scope, _WRONG_CONTEXT))
         self._memcpy = self.calls.on_stream("MemcpyAsync")
-        self.memcpy = self._memcpy  # type: ignore[method-assign]  # a frame less for each small copy
-        self._bare_memcpy = self.api.unchecked("MemcpyAsync", convert=False)
-        self._bare_stream_query = self.api.unchecked("StreamQuery", convert=False)
-        self._bare_pointer_query = self.api.unchecked("PointerGetAttributes", convert=False)
-        self._spare_answers: list[tuple[c_int, object]] = []  # for that query; no thread is using these
+        self._quick = QuickDriver(self.api, self.calls, self.handle)
+        self._their_graphs = TheirGraphs(self.api)
+        self.word = _word  # type: ignore[method-assign,assignment]
         # The driver stages a pageable source before it returns. A GPU such as GH200 has no need of that.
-        self._may_read_later = properties.attribute(
+        may_read_later = properties.attribute(
             device, DeviceAttribute.PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES
         )
         # The driver takes more, but then making the bytes costs too much.
-        self.inline_upload_bytes = 0 if self._may_read_later else 32 << 10
+        self.inline_upload_bytes = 0 if may_read_later else 32 << 10
         self._parameter_place = self.api.has("FuncGetParamInfo") and self.api.unchecked("FuncGetParamInfo")
         self._kernels: dict[int, binaries.Kernels] = {}
+        self._binaries: dict[int, bytes] = {}
 
     def stream_is_own(self, stream: int) -> bool:
         refuse_per_thread_stream(stream)
@@ -110,40 +109,22 @@ class CudaBackend(DriverBackend):
         self.api.Memcpy2DAsync(rows, stream)
 
     def upload(self, dst: int, data: bytes, stream: int) -> None:
-        if stream <= LAST_DEFAULT_STREAM:
-            self._memcpy(dst, data, len(data), stream)
-        elif status := self._bare_memcpy(_word(dst), data, _word(len(data)), _word(stream)):
-            self._recover_memcpy(dst, data, len(data), stream, status)
+        self._quick.upload(dst, data, stream)
 
-    def _recover_memcpy(self, dst: int, src: c_void_p | bytes, size: int, stream: int, status: int) -> None:
-        self.recover(self.calls.ready("MemcpyAsync", *map(_word, (dst, src, size, stream))), status)
+    def memset(self, pointer: int, pattern: bytes, count: int, stream: int) -> None:
+        self._quick.memset(pointer, pattern, count, stream)
 
-    def uploader(self, stream: int) -> Uploader | None:
-        if stream <= LAST_DEFAULT_STREAM or self._may_read_later:
-            return None
-        is_busy, memcpy, describe = self._bare_stream_query, self._bare_memcpy, self._bare_pointer_query
-        handle, answers = _word(stream), self._spare_answers
+    def quick_calls(self, stream: int) -> QuickCalls:
+        return self._quick.calls_on(stream)
 
-        def upload(dst: int, src: c_void_p, size: int) -> bool | None:
-            if is_busy(handle):  # or failing, which the runtime's next way reports
-                return None
-            if status := memcpy(_word(dst), src, _word(size), handle):
-                self._recover_memcpy(dst, src, size, stream, status)
-            # Another library may have pinned the source. Asking now takes no time from the copy.
-            try:
-                kind, table = answer = answers.pop()
-            except IndexError:
-                kind = c_int()
-                kind, table = answer = kind, byref(pointer(kind))
-            is_pageable = not (describe(1, _MEMORY_TYPE, table, src) or kind.value)
-            answers.append(answer)
-            return is_pageable
+    def recover_quick(self, status: int, function: Callable[..., Any], *words: object) -> None:
+        self._quick.recover(status, function, *words)
 
-        return upload
+    def capture_lifetime(self, stream: int) -> Callable[[], bool]:
+        return self._their_graphs.lifetime(stream)
 
-    def recorder(self, event: int, stream: int) -> ReadyCall:
-        # On a default stream too, since the driver refuses an event that is not of the current context.
-        return self.calls.ready("EventRecord", _word(event), _word(stream))
+    def beside_captures(self) -> AbstractContextManager[object]:
+        return self._their_graphs.relaxed()
 
     def pointer_info(self, pointer: int) -> PointerInfo:
         asked = (PointerAttribute.MEMORY_TYPE, PointerAttribute.IS_MANAGED, PointerAttribute.DEVICE_ORDINAL)
@@ -174,12 +155,16 @@ class CudaBackend(DriverBackend):
             device = f"{self.properties.name} is {self.properties.architecture}"
             message = f"{error.message} ({device})\n{log.value.decode(errors='replace')}".strip()
             raise InvalidImageError(message, error.backend, error.call, error.code, error.name) from None
-        self._kernels[module] = kernels
+        self._kernels[module], self._binaries[module] = kernels, binary
         return module, log.value.decode(errors="replace")
 
     def module_unload(self, module: int) -> None:
         self._kernels.pop(module, None)  # first, since the handle may be given out again at once
+        self._binaries.pop(module, None)
         super().module_unload(module)
+
+    def module_has_state(self, module: int) -> bool:
+        return binaries.has_variables(self._binaries[module])
 
     def module_kernels(self, module: int) -> Sequence[str]:
         if self._kernels[module] or not self.api.has("ModuleEnumerateFunctions"):

@@ -47,6 +47,16 @@ def prepare(binary: bytes) -> tuple[bytes, Kernels]:
     return binary, {}
 
 
+def has_variables(binary: bytes) -> bool:
+    """False for a cubin with no section of global memory, and none of the user's constant bank."""
+    if formats.identify(binary) != formats.CUBIN:
+        return True
+    return any(
+        ".nv.global" in each.name or ".nv.constant3" in each.name or ".nv.constant.user" in each.name
+        for each in elf.Elf(binary).sections
+    )
+
+
 def ptx_kernels(text: str) -> Kernels:
     entries = _ENTRY.findall(_COMMENT_OR_STRING.sub(" ", text))
     return {name: _ptx_parameters(listed) for name, listed in entries}

@@ -34,6 +34,7 @@ class MemoryType(IntEnum):
     Managed = 3
 
 
+MALLOC_SIGNAL_MEMORY = 2
 MEMCPY_DEFAULT = 4
 
 
@@ -128,7 +129,7 @@ FUNCTIONS = bind(RENAMED, {"StreamGetCaptureInfo": "hipStreamGetCaptureInfo_v2"}
     "StreamWriteValue32": Function((HANDLE, ADDRESS, c_uint, c_uint)),
     "StreamWaitValue32": Function((HANDLE, ADDRESS, c_uint, c_uint, c_uint)),
     "StreamWriteValue64": Function((HANDLE, ADDRESS, c_uint64, c_uint)),
-    "StreamWaitValue64": Function((HANDLE, ADDRESS, c_uint64, c_uint, c_uint64)),
+    "ExtMallocWithFlags": Function((OUT, c_size_t, c_uint)),
     "MemcpyAsync": Function((ADDRESS, ADDRESS, c_size_t, c_int, HANDLE)),
     "PointerGetAttributes": Function((POINTER(PointerAttributes), ADDRESS)),
     "GraphExecKernelNodeSetParams": Function((HANDLE, HANDLE, POINTER(KernelNodeParams))),

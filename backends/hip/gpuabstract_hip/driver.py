@@ -9,6 +9,7 @@ from gpuabstract import errors
 from gpuabstract.plugin import Dispatcher, Failure
 from gpuabstract.plugin.dispatcher import Scope
 from gpuabstract.plugin.driver_api import out
+from gpuabstract_hip import hardware_queues
 from gpuabstract_hip.bindings import FUNCTIONS, Error
 from gpuabstract_hip.libraries import HIP, INSTALL
 
@@ -37,6 +38,7 @@ _CAUSES: dict[type[errors.DeviceError], tuple[int, ...]] = {
 
 
 def dispatcher(scope: Scope | None = None) -> Dispatcher:
+    hardware_queues.ask()
     return Dispatcher("hip", "hip", HIP.load(), FUNCTIONS, _explain, scope)
 
 

@@ -1,6 +1,5 @@
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from types import MappingProxyType
 
 from gpuabstract.compiler import Compiler
 from gpuabstract.compiler.mlir import MlirTarget
@@ -14,7 +13,6 @@ from gpuabstract_hip.libraries import COMGR, HIP, HIPRTC, ROCTX
 
 class HipPlatform(Platform):
     name = "hip"
-    selftest_environment = MappingProxyType({"GPU_MAX_HW_QUEUES": "16"})
 
     def __init__(self) -> None:
         self._markers = Markers(ROCTX, "roctx")

@@ -1,4 +1,4 @@
-"""Events between processes, as counters in shared memory that streams write and wait for.
+"""Events between processes, as counters in shared memory that streams write.
 
 HIP's own cannot be used: in ROCm 6.3 one is done as soon as it is recorded and a wait for it does nothing,
 and in ROCm 7 destroying one waits for the device.
@@ -8,14 +8,14 @@ import ctypes
 import mmap
 import os
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 from gpuabstract.errors import DeviceError
-from gpuabstract.plugin.driver_api import Constant, DriverBackend
+from gpuabstract.plugin.driver_api import DriverBackend
 
 _FOLDER = Path("/dev/shm")
 _PREFIX = "gpuabstract-event-"
-_EVERY_BIT = (1 << 64) - 1
 
 # Word 0 counts the records. Each record has its stream write its number to one of the other words, in
 # turn, because records on different streams can be reached in any order.
@@ -27,7 +27,6 @@ class SharedEvent:
     def __init__(self, backend: DriverBackend, handle: bytes | None = None) -> None:
         """A new event, or the one that another process has the handle of."""
         self._backend = backend
-        self._users = {backend}
         self._is_owner = handle is None
         try:
             if handle is None:
@@ -55,15 +54,10 @@ class SharedEvent:
         self._backend.api.StreamWriteValue64(stream, self._address(number), number, 0)
         self._words[0] = number
 
-    def done(self) -> bool:
-        number = self._words[0]
-        return bool(self._words[_word(number)] >= number)
-
-    def hold(self, backend: DriverBackend, stream: int) -> None:
-        """Make a stream of any device wait for the latest record."""
-        self._users.add(backend)
-        number, relation = self._words[0], Constant.STREAM_WAIT_VALUE_GEQ
-        backend.api.StreamWaitValue64(stream, self._address(number), number, relation, _EVERY_BIT)
+    def latest_record(self) -> Callable[[], bool]:
+        """Tells whether the record that is now the latest has been reached."""
+        words, number = self._words, self._words[0]
+        return lambda: bool(words[_word(number)] >= number)
 
     def withdraw(self) -> None:
         """No more processes may open it. Those that have are not disturbed."""
@@ -71,9 +65,8 @@ class SharedEvent:
             self._path.unlink(missing_ok=True)
 
     def release(self) -> None:
-        """Waits for every device that may still use the memory."""
-        for backend in self._users:
-            backend.synchronize()
+        """Waits for the device, which may still write to the memory."""
+        self._backend.synchronize()
         self._backend.host_unregister(ctypes.addressof(self._words))
 
     def _address(self, number: int) -> int:

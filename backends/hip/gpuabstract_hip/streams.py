@@ -1,39 +1,23 @@
 """Streams and their gates.
 
-HIP spreads its streams over a few hardware queues, and hipStreamDestroy may wait for the stream's queue.
-Behind another stream's closed gate that could be for ever, so it is put off while any gate is closed.
+A stream is kept for the next one of its priority, and destroyed only at exit. HIP's queries of an event read
+the stream of its latest record, even if that has been destroyed.
 """
 
+import functools
 import threading
-from collections import deque
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from ctypes import byref, c_int
+from collections import Counter, defaultdict, deque
+from ctypes import byref, c_int, c_void_p
 
-from gpuabstract.errors import DeviceError
-from gpuabstract.plugin.driver_api import Calls, DriverBackend
+from gpuabstract.errors import NotSupportedError
+from gpuabstract.plugin.driver_api import Calls, DriverBackend, out
 from gpuabstract.plugin.driver_api.calls import LAST_DEFAULT_STREAM, refuse_per_thread_stream
+from gpuabstract_hip import hardware_queues
+from gpuabstract_hip.bindings import MALLOC_SIGNAL_MEMORY
 
 # Of all devices, since one's stream can wait for another's.
 _closed_gates: list[None] = []
 _destroying = threading.RLock()  # also held to close a gate
-
-
-class Lifetime:
-    """Whether a stream is still in the runtime's hands, and whether a call is about to read it."""
-
-    def __init__(self) -> None:
-        self.over = False
-        self.readers: list[None] = []
-
-    @contextmanager
-    def in_use(self) -> Iterator[bool]:
-        """Whether the stream exists. If so, it does until the block ends."""
-        self.readers.append(None)
-        try:
-            yield not self.over
-        finally:
-            self.readers.pop()
 
 
 class StreamBackend(DriverBackend):
@@ -41,23 +25,38 @@ class StreamBackend(DriverBackend):
 
     def __init__(self, index: int, calls: Calls) -> None:
         super().__init__(index, calls)
-        self.lifetimes: dict[int, Lifetime] = {}
-        self._put_off: deque[tuple[int, Lifetime]] = deque()
+        self._priorities: dict[int, int] = {}  # of the streams in use
+        self._in_use: Counter[int] = Counter()  # by priority
+        self._spare: defaultdict[int, deque[int]] = defaultdict(deque)
 
     def close(self) -> None:
-        self._catch_up()
+        for streams in self._spare.values():
+            while streams:
+                super().stream_destroy(streams.pop())
         super().close()
 
     def stream_create(self, priority: int) -> int:
-        self._catch_up()  # first, since HIP chooses the queue with the fewest streams
-        stream = super().stream_create(priority)
-        self.lifetimes[stream] = Lifetime()
+        priority = max(-1, min(priority, 1))
+        try:
+            stream = self._spare[priority].pop()
+        except IndexError:
+            stream = super().stream_create(priority)
+        self._priorities[stream] = priority
+        self._in_use[priority] += 1
         return stream
 
     def stream_destroy(self, stream: int) -> None:
-        lifetime = self.lifetimes.pop(stream, None) or Lifetime()
-        lifetime.over = True
-        self._destroy_or_put_off(stream, lifetime)
+        priority = self._priorities.pop(stream)
+        self._in_use[priority] -= 1
+        self._spare[priority].append(stream)
+
+    def capture_stream_destroy(self, stream: int) -> None:
+        """It may wait for the stream's hardware queue, which behind a closed gate could be for ever."""
+        with _destroying:
+            if _closed_gates:
+                self.reclaimer.put_off(functools.partial(self.capture_stream_destroy, stream))
+            else:
+                super().capture_stream_destroy(stream)
 
     def stream_is_own(self, stream: int) -> bool:
         refuse_per_thread_stream(stream)
@@ -66,7 +65,17 @@ class StreamBackend(DriverBackend):
             self.api.StreamGetDevice(stream, byref(index))
         return index.value == self.index
 
+    def word_to_wait_on(self) -> int:
+        """The only memory on which HIP promises that a stream can wait."""
+        return int(out(c_void_p, self.api.ExtMallocWithFlags, 8, MALLOC_SIGNAL_MEMORY))
+
     def gate_create(self, stream: int) -> int:
+        streams, queues = self._in_use[self._priorities.get(stream, 0)], hardware_queues.ask()
+        if streams > queues:
+            raise NotSupportedError(
+                f"hip: holding this stream would hold up others, since {streams} streams share {queues} "
+                f"hardware queues. Set {hardware_queues.SETTING} to more before HIP starts"
+            )
         with _destroying:
             _closed_gates.append(None)
         try:
@@ -78,15 +87,3 @@ class StreamBackend(DriverBackend):
     def gate_open(self, gate: int) -> None:
         super().gate_open(gate)
         _closed_gates.pop()
-
-    def _destroy_or_put_off(self, stream: int, lifetime: Lifetime) -> None:
-        with _destroying:
-            if _closed_gates or lifetime.readers:
-                self._put_off.append((stream, lifetime))
-            else:
-                super().stream_destroy(stream)
-
-    def _catch_up(self) -> None:
-        for _ in range(0 if _closed_gates else len(self._put_off)):
-            with suppress(IndexError, DeviceError):  # another thread's turn, or not this caller's failure
-                self._destroy_or_put_off(*self._put_off.popleft())

@@ -6,6 +6,7 @@ import itertools
 import threading
 import time
 from collections.abc import Sequence
+from types import SimpleNamespace
 from typing import TypeVar
 
 from gpuabstract import settings
@@ -22,7 +23,7 @@ from gpuabstract.plugin import (
     PointerInfo,
 )
 from gpuabstract.plugin.backend import ReadyCall
-from gpuabstract_host import abi, api, architectures, libc, properties, strided
+from gpuabstract_host import abi, api, architectures, libc, properties, semaphores, strided
 from gpuabstract_host.api import entry
 from gpuabstract_host.engine import Engine, Launch
 from gpuabstract_host.events import Event, SharedEvent
@@ -76,6 +77,7 @@ class HostBackend(Backend):
         self._gates = Table[tuple[Mark, threading.Event]]()
         self._graphs = Table[Recording]()
         self._modules = Table[Module]()
+        self._semaphores = Table[semaphores.Binary | semaphores.Timeline]()
 
     def synchronize(self) -> None:
         for mark in [stream.mark() for stream in self._streams.copy().values()]:
@@ -349,3 +351,29 @@ class HostBackend(Backend):
     @entry("IpcOpenEvent", results=1)
     def ipc_open_event(self, handle: bytes) -> int:
         return self._events.add(SharedEvent(handle=handle))
+
+    # Other APIs
+
+    @entry("ImportMemory", results=1)
+    def external_memory_open(self, descriptor: int, size: int, dedicated: bool) -> int:
+        return self._heap.map_file(descriptor, size)
+
+    def external_memory_close(self, pointer: int) -> None:
+        self.mem_free(pointer, "device")
+
+    @entry("ImportSemaphore", results=1)
+    def semaphore_open(self, descriptor: int, timeline: bool) -> int:
+        return self._semaphores.add((semaphores.Timeline if timeline else semaphores.Binary)(descriptor))
+
+    @entry("DestroySemaphore")
+    def semaphore_close(self, semaphore: int) -> None:
+        self._semaphores.remove(semaphore).close()
+
+    @entry("WaitSemaphore")
+    def semaphore_wait(self, semaphore: int, value: int, stream: int) -> None:
+        wait = functools.partial(self._semaphores[semaphore].wait, value)
+        self._queues[stream].submit(Barrier(SimpleNamespace(wait=wait)))
+
+    @entry("SignalSemaphore")
+    def semaphore_signal(self, semaphore: int, value: int, stream: int) -> None:
+        self._queues[stream].submit(functools.partial(self._semaphores[semaphore].signal, value))

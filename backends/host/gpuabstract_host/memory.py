@@ -1,8 +1,10 @@
 """Allocations. Every kind of memory is a mapping of ordinary pages."""
 
+import bisect
 import ctypes
 import mmap
 import os
+import stat
 import threading
 from dataclasses import dataclass
 
@@ -35,6 +37,7 @@ class Heap:
         self._total = machine.memory().total
         self._lock = threading.RLock()  # a finalizer may free memory while its thread holds this
         self._regions: dict[tuple[int, bool], Region] = {}  # by start and is_mapped
+        self._order: list[tuple[int, bool]] = []  # those keys
         self._mapped_bytes = 0
         self._ranges: ctypes.Array[abi.Range] | None = None
 
@@ -67,8 +70,11 @@ class Heap:
         self._remove(address, is_mapped=False)
 
     def kind_of(self, pointer: int) -> Memory | None:
-        regions = self._regions.copy().values()
-        return next((region.memory for region in regions if 0 <= pointer - region.start < region.size), None)
+        place = bisect.bisect(self._order, (pointer, True))
+        for key in self._order[max(place - 2, 0) : place + 1]:  # no lock, so another thread may shift them
+            if (region := self._regions.get(key)) and 0 <= pointer - region.start < region.size:
+                return region.memory
+        return None
 
     def export(self, pointer: int) -> bytes:
         """Moves the allocation into a file that others can map, and keeps its address."""
@@ -97,6 +103,16 @@ class Heap:
             file.close()
             raise
         return self._add(Region(start, size, "device", self._margin, file=file))
+
+    def map_file(self, descriptor: int, size: int) -> int:
+        status = os.fstat(descriptor)
+        if stat.S_ISREG(status.st_mode) and size > status.st_size:  # touching the rest would end the process
+            raise ValueError(f"the file has {status.st_size} bytes, and not {size}")
+        try:
+            start = self._map(size, mmap.MAP_SHARED, descriptor)
+        except OutOfMemoryError as error:
+            raise ValueError(f"the descriptor must map for reading and writing: {error.message}") from None
+        return self._add(Region(start, size, "device", self._margin))
 
     def ranges(self) -> "ctypes.Array[abi.Range]":
         """The allocations that a checked kernel must stay inside, in order."""
@@ -128,6 +144,7 @@ class Heap:
             if (region.start, region.is_mapped) in self._regions:
                 raise DeviceError(f"the memory at {region.start:#x} is already pinned")
             self._regions[region.start, region.is_mapped] = region
+            bisect.insort(self._order, (region.start, region.is_mapped))
             self._mapped_bytes += region.size * region.is_mapped
             self._ranges = None
         return region.start
@@ -135,7 +152,10 @@ class Heap:
     def _remove(self, start: int, is_mapped: bool) -> Region:
         with self._lock:
             region = self._region(start, is_mapped)
-            del self._regions[start, is_mapped]
+            del (
+                self._regions[start, is_mapped],
+                self._order[bisect.bisect_left(self._order, (start, is_mapped))],
+            )
             self._mapped_bytes -= region.size * is_mapped
             self._ranges = None
         return region

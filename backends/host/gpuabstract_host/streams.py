@@ -1,7 +1,7 @@
 """A stream is a queue of operations and the thread that runs them.
 
-The collector can run a user's `__del__` anywhere, and it may submit or wait. So the lock is reentrant, and
-the stream's thread never takes it.
+A stream has no lock, which Ctrl-C could leave held. What must happen together is one line with its only
+call at the end: CPython switches threads, raises KeyboardInterrupt and runs finalizers only after that.
 """
 
 import itertools
@@ -41,28 +41,25 @@ class Recording:
     def __init__(self) -> None:
         self._operations: list[Operation] = []
         self._starts: list[int] = []  # of each step, among those
-        self._joined: list[Operation] = []  # never changed, since queued launches hold it
-        self._lock = threading.RLock()
+        self._joined: list[list[Operation]] = []  # never changed once made, since queued launches hold it
         self.submit = self._operations.append
 
     def start_step(self) -> None:
         self._starts.append(len(self._operations))
 
     def replace_step(self, position: int, launch: bytes) -> None:
-        with self._lock:
-            self._joined = []
-            self._operations[self._starts[position]] = launch
+        self._operations[self._starts[position]], self._joined = launch, []
 
     def operations(self) -> list[Operation]:
         """With launches in a row joined."""
-        with self._lock:
-            if not self._joined:
-                joined: list[Operation] = []
-                for kind, group in itertools.groupby(self._operations, type):
-                    run: list[Any] = list(group)
-                    joined += [b"".join(run)] if kind is bytes else run
-                self._joined = joined
-            return self._joined
+        memo = self._joined  # a replacement meanwhile starts another
+        if not memo:
+            joined: list[Operation] = []
+            for kind, group in itertools.groupby(self._operations, type):
+                run: list[Any] = list(group)
+                joined += [b"".join(run)] if kind is bytes else run
+            memo.append(joined)
+        return memo[0]
 
 
 class Stream:
@@ -70,7 +67,6 @@ class Stream:
         self._engine = engine
         self._device = engine.device(priority)
         self._operations: queue.SimpleQueue[Operation | None] = queue.SimpleQueue()
-        self._lock = threading.RLock()
         self._submitted = self._completed = self._marked = 0
         self._waiters: dict[threading.Lock, int] = {}
         self._running: Operation | None = None
@@ -84,19 +80,15 @@ class Stream:
         """Returns the position just before the operation."""
         if self._submitted - self._completed >= _DEPTH:
             self._make_room()
-        with self._lock:
-            position = self._submitted
-            self._submitted = position + 1
-            self._operations.put(operation)
-        return position
+        put = self._operations.put
+        self._submitted = end = self._submitted + 1; put(operation)  # fmt: skip  # noqa: E702
+        return end - 1
 
     def mark(self) -> "Mark":
         """The point after all that has been submitted."""
-        with self._lock:
-            position = self._submitted
-            if position > self._completed and position > self._marked:
-                self._marked = position
-                self._operations.put(_BREAK)
+        position, put = self._submitted, self._operations.put
+        if position > self._completed and position > self._marked:
+            self._marked = position = self._submitted; put(_BREAK)  # fmt: skip  # noqa: E702
         return Mark(self, position)
 
     def has_reached(self, position: int) -> bool:

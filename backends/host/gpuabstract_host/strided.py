@@ -13,7 +13,9 @@ from gpuabstract_host import libc
 
 Strides = tuple[int, ...]
 
-_MEMORY = (ctypes.c_char * (1 << 62)).from_address(1)  # all of it: numpy takes an address only as an offset
+_MEMORY: Any = (ctypes.c_char * (1 << 62)).from_address(
+    1
+)  # all of it: numpy takes an address only as an offset
 _LONGEST_ITEM = 1 << 16  # bytes
 _LARGEST_SPARE = 1 << 20  # bytes. Where two sides interleave, numpy first copies all of the source
 _STRIP = 64  # items, whose cache lines last from one row of a transpose to the next

@@ -205,7 +205,7 @@ class LevelZeroBackend(KernelBackend):
         return locate(self._contexts, pointer)
 
     def memcpy(self, dst: int, src: int, size: int, stream: int) -> None:
-        self._lists[stream].append(self.api.CommandListAppendMemoryCopy, dst, src, size)
+        self._lists[stream].copy(dst, src, size)
 
     def memset(self, pointer: int, pattern: bytes, count: int, stream: int) -> None:
         self._lists[stream].fill(pointer, pattern, len(pattern) * count)

@@ -7,17 +7,20 @@ from ctypes import byref, c_uint32, c_void_p, sizeof
 from typing import Any
 
 from gpuabstract.plugin import Backlog
+from gpuabstract.plugin.relay import Relay, Watch
 from gpuabstract_level_zero import structures as ze
 from gpuabstract_level_zero.constants import Constant
 from gpuabstract_level_zero.driver import api, is_ready
 from gpuabstract_level_zero.hardware import Hardware
-from gpuabstract_level_zero.relay import Relay, Watch
 from gpuabstract_level_zero.signals import HOST, Signal, Signals
 
 Append = Callable[..., None]  # a zeCommandListAppend function whose last parameters are events
 
-# Intel's driver counts in 32 bits when it fills with a pattern of more than one byte.
+# Intel's driver counts in 32 bits when it fills.
 LONGEST_FILL = (1 << 32) - (1 << 20)
+# Up to this size it may wait for the list, and copy pinned memory on the calling thread. It does not if the
+# copy waits for an event that it has not yet seen signalled.
+_COPIED_BY_CALLER = 50 << 10
 
 _PRIORITIES = {
     -1: Constant.COMMAND_QUEUE_PRIORITY_PRIORITY_HIGH,
@@ -42,11 +45,13 @@ class CommandList:
     def append(self, function: Append, *args: Any) -> None:
         function(self._list, *args, None, 0, None)
 
+    def copy(self, dst: int, src: int, size: int) -> None:
+        self.append(api().CommandListAppendMemoryCopy, dst, src, size)
+
     def fill(self, pointer: int, pattern: bytes, size: int) -> None:
         """The pattern is a power of two long, and `pointer` is aligned to it."""
-        step = size if len(pattern) == 1 else LONGEST_FILL
-        for start in range(0, size, step):
-            piece = pointer + start, pattern, len(pattern), min(step, size - start)
+        for start in range(0, size, LONGEST_FILL):
+            piece = pointer + start, pattern, len(pattern), min(LONGEST_FILL, size - start)
             self.append(api().CommandListAppendMemoryFill, *piece)
 
     def zeroed_word(self) -> int:
@@ -122,6 +127,17 @@ class Stream(CommandList):
             self._tail = None
             function(self._list, *args, None, 0, None)
 
+    def copy(self, dst: int, src: int, size: int) -> None:
+        if size > _COPIED_BY_CALLER:
+            super().copy(dst, src, size)
+            return
+        earlier, signal = self.signals.take(), self.signals.take()
+        with self.lock:
+            self._tail = None
+            self._unfenced.append(earlier)
+            api().CommandListAppendBarrier(self._list, earlier.handle, 0, None)
+            self.submit(signal, api().CommandListAppendMemoryCopy, dst, src, size, after=earlier)
+
     def submit(
         self, signal: Signal, function: Append, *args: Any, after: Signal | None = None, keep: object = None
     ) -> Signal:
@@ -150,7 +166,7 @@ class Stream(CommandList):
     def wait_until(self, watch: Watch) -> None:
         opened = self.signals.take(set_by=HOST)
         with self.lock:
-            self._relay.add(watch, opened)
+            self._relay.add(watch, opened.set)
             self.mark(after=opened)
 
     def synchronize(self, timeout: float) -> bool:

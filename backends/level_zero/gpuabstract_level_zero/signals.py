@@ -41,11 +41,11 @@ class _Pool:
     def __init__(self, context: int) -> None:
         self._context = context
         self._handle, self._timestamps = c_void_p(), c_void_p()
-        self._events = [c_void_p() for _ in range(_POOL_SIZE)]
+        self._events = (c_void_p * _POOL_SIZE)()
 
     def prepare(self, index: int) -> tuple[int, int]:
         """An event that is not signalled, and the address of its timestamp."""
-        event, size = self._events[index], sizeof(c_uint64)
+        event, size = c_void_p.from_buffer(self._events, index * sizeof(c_void_p)), sizeof(c_uint64)
         if not self._timestamps:
             description = ze.HostMemAllocDesc()
             api().MemAllocHost(self._context, description, _POOL_SIZE * size, size, byref(self._timestamps))
@@ -61,7 +61,7 @@ class _Pool:
 
     def destroy(self) -> None:
         for event in filter(None, self._events):
-            api().EventDestroy(event.value)
+            api().EventDestroy(event)
         if self._handle:
             api().EventPoolDestroy(self._handle.value)
         if self._timestamps:

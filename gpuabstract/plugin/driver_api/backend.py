@@ -15,6 +15,7 @@ from gpuabstract.plugin.driver_api.external import Imports
 from gpuabstract.plugin.driver_api.gates import Gates
 from gpuabstract.plugin.kernel_backend import KernelBackend
 from gpuabstract.plugin.launch_record import LaunchRecord
+from gpuabstract.plugin.locking import locked
 
 
 class DriverBackend(KernelBackend):
@@ -29,13 +30,13 @@ class DriverBackend(KernelBackend):
         self.index = index
         self.calls = calls
         # Waiting for the whole device is an error while one of its streams captures.
-        self._capturing = threading.Lock()
+        self._capturing = threading.RLock()
         self._wait_for_stream = calls.waiter("StreamQuery")
         self._wait_for_event = calls.waiter("EventQuery")
         self._event_wait = calls.on_stream("EventSynchronize")
         self._record = calls.on_stream("EventRecord")
         self._wait = calls.on_stream("StreamWaitEvent", 0)
-        self._gates = Gates(self, calls, self.wait_value_mask)
+        self._gates = Gates(self, calls, self.wait_value_mask, self.word_to_wait_on)
         self._imports = Imports(calls, self.closes_imported_descriptors)
         self._graphs: dict[int, CapturedGraph] = {}
         self._launch_graph = calls.on_stream("GraphLaunch")
@@ -43,14 +44,19 @@ class DriverBackend(KernelBackend):
         self._memsets = {size: calls.on_stream(f"MemsetD{8 * size}Async") for size in (1, 2, 4)}
 
     def synchronize(self) -> None:
-        with self._capturing:
-            self.calls.CtxSynchronize()
+        locked(self._capturing, self.calls.CtxSynchronize)
 
     def stream_create(self, priority: int) -> int:
         flags = Constant.STREAM_NON_BLOCKING
         return int(out(c_void_p, self.calls.StreamCreateWithPriority, flags, priority))
 
     def stream_destroy(self, stream: int) -> None:
+        self.calls.StreamDestroy(stream)
+
+    def capture_stream_create(self) -> int:
+        return DriverBackend.stream_create(self, 0)
+
+    def capture_stream_destroy(self, stream: int) -> None:
         self.calls.StreamDestroy(stream)
 
     def stream_synchronize(self, stream: int, timeout: float) -> bool:
@@ -69,10 +75,8 @@ class DriverBackend(KernelBackend):
     def event_record(self, event: int, stream: int) -> None:
         self._record(event, stream)
 
-    def recorder(self, event: int, stream: int) -> ReadyCall:
-        if stream <= LAST_DEFAULT_STREAM:
-            return super().recorder(event, stream)
-        return self.calls.ready("EventRecord", c_void_p.from_param(event), c_void_p.from_param(stream))
+    def capture_watcher(self, stream: int) -> Callable[[], bool] | None:
+        return self.calls.capture_watcher(stream) if stream > 1 else None  # 0 and 1 cannot be captured
 
     def stream_waiter(self, stream: int) -> Callable[[float], bool]:
         if stream <= LAST_DEFAULT_STREAM:
@@ -156,6 +160,10 @@ class DriverBackend(KernelBackend):
     def function_occupancy(self, function: int, block: int, shared: int) -> int:
         return int(out(c_int, self.calls.OccupancyMaxActiveBlocksPerMultiprocessor, function, block, shared))
 
+    def word_to_wait_on(self) -> int:
+        """Eight bytes that the host can write, for as long as the process lives."""
+        return self._gates.pinned_word()
+
     def gate_create(self, stream: int) -> int:
         return self._gates.create(stream)
 
@@ -167,13 +175,14 @@ class DriverBackend(KernelBackend):
 
     def graph_create(self, steps: Sequence[GraphStep]) -> int:
         with self._capturing:
-            graph = capture_graph(self, self.calls, steps)
+            graph = capture_graph(
+                self, self.calls, steps, self.capture_stream_create, self.capture_stream_destroy
+            )
         self._graphs[graph.executable] = graph
         return graph.executable
 
     def graph_launch(self, graph: int, stream: int) -> None:
-        with self._launching_graph:
-            self._launch_graph(graph, stream)
+        locked(self._launching_graph, self._launch_graph, graph, stream)
 
     def graph_update(self, graph: int, position: int, function: int, record: LaunchRecord) -> bool:
         node, description = self._graphs[graph].nodes[position], self.kernel_node(function, record)

@@ -107,6 +107,12 @@ class Calls:
             raise self._api.error(name, status)
         return poll(lambda: self._ask_in_scope(name, argument), timeout)
 
+    def capture_watcher(self, stream: int) -> Callable[[], bool]:
+        ask, argument = self._unconverted("StreamIsCapturing"), ctypes.c_void_p.from_param(stream)
+        status = ctypes.c_int()  # threads that ask at once get the same answer
+        answer = ctypes.byref(status)
+        return lambda: not ask(argument, answer) and status.value != 0
+
     def ready(self, name: str, *args: Any) -> ReadyCall:
         """A call with its ctypes arguments made ahead, which runs no Python."""
         call = functools.partial(self._unconverted(name), *args)

@@ -21,7 +21,13 @@ class CapturedGraph(NamedTuple):
     nodes: list[int]  # the last of each step
 
 
-def capture_graph(backend: Backend, calls: Calls, steps: Sequence[GraphStep]) -> CapturedGraph:
+def capture_graph(
+    backend: Backend,
+    calls: Calls,
+    steps: Sequence[GraphStep],
+    new_stream: Callable[[], int],
+    destroy_stream: Callable[[int], None],
+) -> CapturedGraph:
     with ExitStack() as cleanup:
 
         def temporary(handle: int, destroy: Callable[[int], None]) -> int:
@@ -37,7 +43,7 @@ def capture_graph(backend: Backend, calls: Calls, steps: Sequence[GraphStep]) ->
         # the origin is one more stream, with no work, and every wait goes by way of it.
         has_hub = any(0 < step.lane < steps[earlier].lane for step in steps for earlier in step.after)
         count = has_hub + 1 + max(step.lane for step in steps)
-        origin, *others = [temporary(backend.stream_create(0), backend.stream_destroy) for _ in range(count)]
+        origin, *others = [temporary(new_stream(), destroy_stream) for _ in range(count)]
         lanes = others if has_hub else [origin, *others]
         awaited = {position for step in steps for position in step.after}
         graph, nodes = c_void_p(), []

@@ -132,7 +132,7 @@ def test_structs_of_odd_and_large_sizes(echo):
 
 def test_a_struct_of_another_size_is_refused(echo):
     for value in (record(COLOUR, 1, 2, 3), 5, None):
-        with pytest.raises(TypeError, match=r"echo_particle.*\b24\b"):
+        with pytest.raises(TypeError, match=r"echo_particle: argument 1 takes Particle.*tag"):
             echo("particle", value, PARTICLE)
 
 

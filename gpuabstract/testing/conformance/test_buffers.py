@@ -95,7 +95,7 @@ def test_a_view_that_does_not_fit_is_refused(gpu_stream):
     with pytest.raises(IndexError):
         buffer[6]
     with pytest.raises(ValueError):
-        buffer[::2]
+        buffer[::2].view(np.int16)
     with pytest.raises(ValueError):
         buffer.reshape((4, 2))
     with pytest.raises(ValueError):

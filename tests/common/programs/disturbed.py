@@ -13,8 +13,7 @@ import numpy as np
 import scenarios
 
 import gpuabstract as gpu
-from gpuabstract.runtime import trash
-from gpuabstract.runtime.closable import Closable
+from gpuabstract.streams.closable import Closable
 from gpuabstract.testing.conformance.support import PATIENCE, assert_holds, eventually
 
 
@@ -79,8 +78,10 @@ def run_once(scenario):
             closers.pop().join()
         gc.collect()
         device.synchronize()
-        assert eventually(lambda: not trash.queued_calls), "nothing would ever be freed again"
-        assert eventually(lambda: device.pool.trim() or not device._context.tracks), "a stream is left"
+        assert eventually(lambda: not device.state.reclaimer.has_queued_calls()), (
+            "nothing would ever be freed again"
+        )
+        assert eventually(lambda: device.pool.trim() or not device.state.streams), "a stream is left"
     except BaseException as error:
         error.add_note(f"disturbed at {places}")
         raise

@@ -40,7 +40,7 @@ def holds_nothing():
     gc.collect()
     device.pool.trim()
     held = [size for memory in MEMORIES for size in device.pool.stats(memory)[:2]]
-    return not (any(held) or device._context.tracks or device._context.pins)
+    return not (any(held) or device.state.streams or device._pins.ranges)
 
 
 def run_once(scenario):

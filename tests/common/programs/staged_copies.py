@@ -16,7 +16,7 @@ from gpuabstract.testing.conformance.support import MIB, random_values
 cores, users = map(int, sys.argv[1:3])
 device = gpu.device()
 backend = device._backend
-device._context.staging._is_wanted = True
+device._copier.staging._is_wanted = True
 os.sched_getaffinity = lambda _: range(cores)  # the same on every machine
 control_groups._ROOT = Path(sys.argv[3])
 control_groups._quotas.cache_clear()
@@ -44,4 +44,4 @@ with ThreadPoolExecutor(users) as pool:
     list(pool.map(round_trip, range(users)))
 helpers = sum(thread.name.startswith("gpuabstract-staging") for thread in threading.enumerate())
 used = {"pinned": pinned, "registered": registered, "helpers": helpers}
-print(json.dumps({**used, "still_registered": len(device._context.pins)}))
+print(json.dumps({**used, "still_registered": len(device._pins.ranges)}))

@@ -76,8 +76,6 @@ simulation=$(digest "$RIGS"/hip/{hsa/*,device/*,*.*,Makefile} <(grep -m1 ^flags 
 export ROCM_PATH=$RIG_HOME/hip-$RIG_ROCM_MAJOR-simulation-$simulation
 once "$ROCM_PATH" simulated_rocm "$ROCM_PATH"
 
-# The conformance suite holds one stream and waits for another, so no two may share a hardware queue.
-export GPU_MAX_HW_QUEUES=${GPU_MAX_HW_QUEUES:-16}
 if [ "$RIG_ROCM_MAJOR" = 6 ]; then
     export LD_LIBRARY_PATH=$ROCM_PATH/cxx${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
 else

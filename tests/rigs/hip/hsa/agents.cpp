@@ -72,9 +72,15 @@ hsa_status_t describe_memory(const Agent& agent, int attribute, void* result) {
     }
 }
 
+bool has_started = false;
+
 }  // namespace
 
-hsa_status_t hsa_init() { return ok; }
+hsa_status_t hsa_init() {
+    has_started = true;
+    return ok;
+}
+
 hsa_status_t hsa_shut_down() { return ok; }
 
 hsa_status_t hsa_status_string(hsa_status_t status, const char** text) {
@@ -83,6 +89,7 @@ hsa_status_t hsa_status_string(hsa_status_t status, const char** text) {
 }
 
 hsa_status_t hsa_system_get_info(hsa_system_info_t attribute, void* result) {
+    if (!has_started) return HSA_STATUS_ERROR_NOT_INITIALIZED;
     switch (attribute) {
         case HSA_SYSTEM_INFO_TIMESTAMP: return answer(result, now());
         case HSA_SYSTEM_INFO_TIMESTAMP_FREQUENCY: return answer(result, ticks_per_second);

@@ -100,6 +100,19 @@ void append_timestamp(ze_command_list_handle_t handle, uint64_t* out, ze_event_h
     append(*list, command, {signal, count, waits});
 }
 
+// On a discrete GPU, Intel's driver waits for the list and then does a small copy on the calling thread.
+bool is_copied_by_caller(void* to, const void* from, size_t size, Order order) {
+    auto is_on_device = [](auto memory) { return memory && memory->type == ZE_MEMORY_TYPE_DEVICE; };
+    auto target = find_allocation(to), source = find_allocation(from);
+    bool is_upload = is_on_device(target);
+    if (is_upload == is_on_device(source)) return false;
+    auto other = is_upload ? source : target;
+    if (!other) return size <= (is_upload ? 4 << 20 : 1 << 10);
+    auto is_seen = [](auto event) { return get<Event>(event)->seen_signalled; };
+    return other->type == ZE_MEMORY_TYPE_HOST && size <= (is_upload ? 50 << 10 : 128) &&
+           std::all_of(order.waits, order.waits + order.wait_count, is_seen);
+}
+
 void append_copy(ze_command_list_handle_t handle, void* to, const void* from, size_t size,
                  ze_event_handle_t signal, uint32_t count, ze_event_handle_t* waits) {
     auto list = get<List>(handle);
@@ -107,7 +120,9 @@ void append_copy(ze_command_list_handle_t handle, void* to, const void* from, si
     require(size > 0 && distance >= size, "a copy is empty, or its ranges overlap");
     Command command{.work = [=] { memcpy(to, from, size); }};
     command.uses = {use_memory(*list->device, to, size), use_memory(*list->device, from, size)};
+    bool blocks = list->queue && is_copied_by_caller(to, from, size, {signal, count, waits});
     append(*list, command, {signal, count, waits});
+    if (blocks) list->queue->synchronize(UINT64_MAX);
 }
 
 void append_fill(ze_command_list_handle_t handle, void* to, const void* pattern, size_t unit, size_t size,
@@ -116,9 +131,7 @@ void append_fill(ze_command_list_handle_t handle, void* to, const void* pattern,
     require(unit && (unit & (unit - 1)) == 0, "a fill's pattern must be a power of two long");
     require(unit <= max_fill_pattern(list->group), "a fill's pattern is too long for the queue group");
     require(size > 0 && (uintptr_t(to) | size) % unit == 0, "a fill is empty, or not aligned to its pattern");
-    // Intel's driver counts a longer pattern's words, and the offset of the last bytes, in 32 bits.
-    uint64_t word = (uintptr_t(to) | size) % 4 ? 1 : 4;
-    require(unit == 1 || size / word <= UINT32_MAX, "a fill is so long that the driver would do only a part");
+    require(size <= UINT32_MAX, "Intel's driver finds the last bytes of a fill by an offset of 32 bits");
     Command command{.uses = {use_memory(*list->device, to, size)}};
     require(command.uses[0] != nullptr, "a fill needs memory from the driver");
     std::string item(static_cast<const char*>(pattern), unit);

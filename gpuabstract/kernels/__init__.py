@@ -1,0 +1,1 @@
+"""Loaded modules, and the launches of their kernels."""

@@ -1,0 +1,190 @@
+"""A Region is typed memory: an address, a shape, strides, a dtype and the lease that keeps it alive."""
+
+import math
+import operator
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from gpuabstract.plugin import Memory
+from gpuabstract.streams.calls import check_open
+from gpuabstract.streams.device_state import DeviceState
+from gpuabstract.streams.leases import Lease
+
+Sizes = tuple[int, ...]
+Place = tuple[int, Sizes, Sizes | None]  # an offset in bytes, a shape and strides
+
+
+class Region:
+    """The fields have names of their own, since a Buffer shows them as numpy's, read-only."""
+
+    __slots__ = (
+        "address",
+        "byte_count",
+        "count_word",
+        "dims",
+        "item",
+        "kind",
+        "lease",
+        "owner_device",
+        "reads",
+        "steps",
+        "views",
+        "word",
+        "writable",
+        "writes",
+    )
+    lease: Lease
+    count_word: object
+
+    def describe(
+        self, device: DeviceState, kind: Memory, address: int, dims: Sizes, item: np.dtype[Any], count: int
+    ) -> Self:
+        """Set all but the lease, for writable C-contiguous memory of `count` bytes."""
+        self.owner_device = device
+        self.kind = kind
+        self.address = address
+        self.dims = dims
+        self.byte_count = count
+        self.item = item
+        # The dtype, or None where reading or writing takes a closer look: one test then serves an operation.
+        self.reads: np.dtype[Any] | None = item
+        self.writes: np.dtype[Any] | None = item
+        self.steps: Sizes | None = None  # None if it is C-contiguous
+        self.writable = True
+        self.word: object = None
+        self.views: set[Any] | None = (
+            None  # weak references to them, in a set that they share with their owner
+        )
+        return self
+
+    def restrict(self, steps: Sequence[int] | None = None, writable: bool = True, plain: bool = True) -> Self:
+        """Give it strides, make it read-only, or have every operation take a closer look at it."""
+        if steps is not None and self.byte_count and not is_contiguous(self.dims, steps, self.item.itemsize):
+            self.steps = tuple(steps)
+        if self.steps or not plain:
+            self.reads = None
+        self.writable, self.writes = writable, self.reads if writable else None
+        return self
+
+    def like(self, other: "Region", place: Place | None = None, item: np.dtype[Any] | None = None) -> Self:
+        """Describe the same memory as another region, or a part of it."""
+        offset, dims, steps = place or (0, other.dims, other.steps)
+        item = other.item if item is None else item
+        count = math.prod(dims) * item.itemsize
+        self.describe(other.owner_device, other.kind, other.address + offset, dims, item, count)
+        if steps or other.writes is None:
+            self.restrict(steps, other.writable, not other.lease.allocation.lenders)
+        return self
+
+    def part(self, place: Place, item: np.dtype[Any] | None = None) -> "Region":
+        part = Region().like(self, place, item)
+        part.lease = self.lease
+        return part
+
+    def ready(self) -> object:
+        """Its address as the driver's quick calls take it, or None if a copy needs a closer look at it."""
+        if self.byte_count and self.lease.allocation.is_unaliased:
+            word = self.owner_device.backend.word
+            self.count_word, self.word = word(self.byte_count), word(self.address)
+        return self.word
+
+    def open(self, writing: bool = False) -> Lease:
+        lease = self.lease
+        check_open(lease)
+        if writing and not self.writable:
+            raise ValueError("the buffer is read-only")
+        return lease
+
+    def all_steps(self) -> Sizes:
+        return self.steps or contiguous_steps(self.dims, self.item.itemsize)
+
+    def bounds(self) -> tuple[int, int]:
+        """Its lowest address, and the one past its highest."""
+        if not self.steps:
+            return self.address, self.address + self.byte_count
+        reaches = [(size - 1) * step for size, step in zip(self.dims, self.steps, strict=True)]
+        low = self.address + sum(reach for reach in reaches if reach < 0)
+        return low, low + sum(map(abs, reaches)) + self.item.itemsize
+
+    def steps_for(self, dims: Sizes) -> Sizes:
+        """The strides that show the same items in another shape."""
+        spans: list[list[int]] = []  # the sizes and steps of the axes that cannot be merged, innermost first
+        for size, step in zip(self.dims[::-1], self.all_steps()[::-1], strict=True):
+            if spans and step == spans[-1][0] * spans[-1][1]:
+                spans[-1][0] *= size
+            elif size > 1:
+                spans.append([size, step])
+        steps = []
+        for size in reversed(dims):
+            left, step = spans[0] if spans else (1, self.item.itemsize)
+            if left % size:
+                raise ValueError(
+                    f"this view is not contiguous, and cannot have the shape {dims} without a copy"
+                )
+            steps.append(step)
+            spans[:1] = [[left // size, step * size]] if left > size else []
+        return tuple(reversed(steps))
+
+    def select(self, index: object) -> Place:
+        """What numpy's basic indexing gives."""
+        if type(index) is slice and self.byte_count and self.dims and not self.steps:
+            length = self.dims[0]
+            start, stop, step = index.indices(length)
+            if step == 1 and start < stop:  # whole rows, for which no strides are needed
+                return start * self.byte_count // length, (stop - start, *self.dims[1:]), None
+        entries = list(index) if isinstance(index, tuple) else [index]
+        spare = len(self.dims) - sum(entry is not None and entry is not ... for entry in entries)
+        gaps = [position for position, entry in enumerate(entries) if entry is ...]
+        if spare < 0 or len(gaps) > 1:
+            raise IndexError(f"{index!r} is too many indices for a buffer of shape {self.dims}")
+        gap = gaps[0] if gaps else len(entries)
+        entries[gap : gap + 1] = [slice(None)] * spare
+        axes = zip(self.dims, self.all_steps(), strict=True)
+        offset, kept = 0, []
+        for entry in entries:
+            size, step = (1, 0) if entry is None else next(axes)
+            if entry is None or isinstance(entry, slice):
+                chosen = range(size)[entry or slice(None)]
+                offset += chosen.start * step if chosen else 0
+                kept.append((len(chosen), step * chosen.step if len(chosen) > 1 else step))
+            elif (
+                hasattr(entry, "__index__") and not isinstance(entry, bool) and not getattr(entry, "ndim", 0)
+            ):
+                if not -size <= operator.index(entry) < size:
+                    raise IndexError(f"index {entry} is outside an axis of length {size}")
+                offset += operator.index(entry) % size * step
+            else:
+                raise TypeError(f"a Buffer takes integers, slices, ... and None as indices, not {entry!r}")
+        return offset, tuple(size for size, _ in kept), tuple(step for _, step in kept)
+
+
+def contiguous_steps(dims: Sizes, item_size: int) -> Sizes:
+    steps = []
+    for size in reversed(dims):
+        steps.append(item_size)
+        item_size *= size or 1
+    return tuple(reversed(steps))
+
+
+def is_contiguous(dims: Sizes, steps: Sequence[int], item_size: int) -> bool:
+    expected = contiguous_steps(dims, item_size)
+    return all(size == 1 or step == usual for size, step, usual in zip(dims, steps, expected, strict=True))
+
+
+def lease_of(
+    device: DeviceState, kind: Memory, address: int, size: int, item_size: int, **facts: Any
+) -> Lease:
+    """A lease for memory that the pool did not hand out. `facts` are attributes of its Allocation."""
+    if (observer := device.observer) and size:
+        release = facts.get("release")
+
+        def announce_and_release() -> None:
+            observer.released(address, size)
+            if release:
+                release()
+
+        observer.adopted(address, size, item_size)
+        facts["release"] = announce_and_release
+    return device.reclaimer.adopt("the buffer", memory=kind, size=size, **facts)

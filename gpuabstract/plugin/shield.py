@@ -1,0 +1,70 @@
+"""Keeps Ctrl-C out of steps that must not be cut short, such as making a handle and giving it an owner.
+
+Python raises KeyboardInterrupt only on the main thread, so that thread hands such a step to another and
+waits. If the wait is interrupted, the step still ends, and its result is dropped like any other object.
+"""
+
+import _thread
+import sys
+import threading
+from collections.abc import Callable
+from queue import SimpleQueue
+from types import FrameType
+from typing import Any, TypeVar
+
+from gpuabstract import shutdown
+
+T = TypeVar("T")
+
+_jobs: SimpleQueue[tuple[Callable[[], object], list[Any], _thread.LockType]] = SimpleQueue()
+_idle: set[int] = set()
+busy: set[int] = set()
+_BACKEND_MODULES = ("gpuabstract_", "gpuabstract.plugin")
+
+
+def shielded(step: Callable[[], T]) -> T:
+    if threading.get_ident() != threading.main_thread().ident or shutdown.started or _is_inside_backend():
+        return step()
+    if not _idle:
+        try:
+            _thread.start_new_thread(_serve, ())
+        except RuntimeError:  # the system has no thread to spare
+            return step()
+    outcome: list[Any] = []
+    done = _thread.allocate_lock()
+    done.acquire()
+    _jobs.put((step, outcome, done))
+    done.acquire()
+    if outcome.pop():
+        raise outcome.pop()
+    return outcome.pop()  # type: ignore[no-any-return]
+
+
+def _is_inside_backend() -> bool:
+    """A finalizer or a signal's handler can call us from there, under a lock that the step needs."""
+    frame: FrameType | None = sys._getframe(2)
+    while frame and _is_backend(frame):  # one that calls us itself holds no lock
+        frame = frame.f_back
+    while frame and not _is_backend(frame):
+        frame = frame.f_back
+    return frame is not None
+
+
+def _is_backend(frame: FrameType) -> bool:
+    return str(frame.f_globals.get("__name__")).startswith(_BACKEND_MODULES)
+
+
+def _serve() -> None:
+    me = threading.get_ident()
+    while True:
+        step, outcome, done = _jobs.get()
+        busy.add(me)
+        _idle.discard(me)
+        try:
+            outcome += step(), False
+        except BaseException as error:
+            outcome += error, True
+        del step, outcome
+        busy.discard(me)
+        _idle.add(me)
+        done.release()

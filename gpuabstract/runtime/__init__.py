@@ -1,1 +1,0 @@
-"""What users hold, and the machinery behind it. See docs/architecture.md."""

@@ -1,0 +1,1 @@
+"""Streams, events and the lifetimes of all that their work uses."""

@@ -1,0 +1,104 @@
+"""Ownership. An Allocation is anything that queued work can use, and a Lease is the right to name it.
+
+Buffers, numpy views, graphs and operations in progress all hold the Lease. When the last lets go, the
+Allocation lands in an Inbox, and nothing else happens, since that can be on any thread at any moment.
+Whoever takes it from there does so through a new Lease, so an Allocation that is lost on the way, to
+Ctrl-C for one, only comes round again.
+"""
+
+import functools
+import operator
+from collections import deque
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Protocol
+
+from gpuabstract.plugin import Memory
+
+if TYPE_CHECKING:
+    from gpuabstract.streams.device_state import DeviceState
+    from gpuabstract.streams.lenders import Lender
+    from gpuabstract.streams.stream_state import Epoch, StreamState
+
+
+class Allocation:
+    """Which streams have used a thing, and how to release it."""
+
+    memory: Memory | None = None  # None for what is not memory, which no other device can use
+    size = 0
+    release: Callable[[], object] | None = None
+    release_may_stall = False  # whether that can wait for the whole device
+    keep: Any = None  # whatever must live as long
+    members: tuple["Lease", ...] = ()  # what work that uses this uses too
+    lenders: tuple["Lender", ...] = ()  # the libraries whose next operation must come after our work on it
+    follows = False  # whether it was borrowed for one call, which comes after its producer
+    is_unaliased = False  # whether no other Allocation can show the same bytes
+    viewers: set[object] | None = None  # weak references to what shows it to other libraries
+    exported = False  # whether work that we cannot see may use it
+    host_offset = 0  # from its address on the device to that on the host
+    closed = False
+
+    def __init__(self, device: "DeviceState", inbox: "Inbox", name: str) -> None:
+        self.device = device
+        self.name = name
+        self.streams: set[StreamState] = set()
+        self.home: StreamState | None = None  # the stream that allocated it
+        self.earlier: Epoch | None = None  # the work on `home` of its previous user
+        self.drop: Callable[[], object] = functools.partial(inbox.append, self)
+
+    def lease(self) -> "Lease":
+        """Its first Lease."""
+        lease = Lease()
+        lease.streams, lease.allocation = self.streams, self
+        return lease
+
+    def spare(self) -> bool:
+        """Go back to the pool instead of being released, if it came from one."""
+        return False
+
+    def is_recycled(self) -> bool:
+        """Whether that is its usual end."""
+        return False
+
+
+class Lease:
+    __slots__ = ("__weakref__", "allocation", "streams")
+    allocation: Allocation
+    streams: set["StreamState"]  # the allocation's, where operations find it a step sooner
+
+    # A finalizer that ran Python code would swallow a KeyboardInterrupt.
+    __del__ = property(operator.attrgetter("allocation.drop"))
+
+
+class Holder(Protocol):
+    """A buffer or a module, which swaps its lease for a closed one."""
+
+    lease: Lease
+
+
+class Inbox(deque[Allocation]):
+    def __init__(self) -> None:
+        self._oldest = iter(self.popleft, None)
+
+    def take(self) -> Lease | None:
+        lease = Lease()
+        try:
+            # Python looks for signals after a call, but not between the step of a loop and its assignment.
+            for lease.allocation in self._oldest:
+                return lease
+        except IndexError:
+            pass
+        return None
+
+
+def note_use(lease: Lease, state: "StreamState") -> None:
+    """For work that others queue on the stream, with an address that we gave them."""
+    for member in lease.allocation.members:
+        note_use(member, state)
+    lease.streams.add(state)
+
+
+def closed_lease(name: str) -> Lease:
+    """No stream has used it, so every operation takes a closer look, and raises."""
+    allocation = Allocation(None, Inbox(), name)  # type: ignore[arg-type]
+    allocation.closed, allocation.drop = True, int
+    return allocation.lease()
