@@ -1,7 +1,7 @@
 # Every target does its own set-up, outside the checkout. PYTHON=python3.13 chooses the interpreter.
 BACKENDS := host cuda hip level-zero
 
-.PHONY: demo test lint $(BACKENDS:%=test-%) test-hip-7 test-differential bench bench-host
+.PHONY: demo test lint $(BACKENDS:%=test-%) test-hip-7 test-differential test-algorithms bench bench-host bench-algorithms
 
 # On the backend that GPUABSTRACT_BACKEND names, or else the first GPU, or else the CPU.
 demo:
@@ -26,9 +26,17 @@ test-differential:
 	    rigs/run $$backend python -m differential.sweep $(KERNELS) || failed=1; \
 	done; exit $$failed
 
+# Every algorithm, dtype and form against numpy. It takes ten minutes or more on a CPU. BACKEND=cuda chooses.
+test-algorithms:
+	tests/rigs/run $(or $(BACKEND),host) python -m pytest -q tests/algorithms
+
 # In your own environment, which has an NVIDIA GPU, gpuabstract and the peers.
 bench: bench-host
 	$(or $(PYTHON),python3) benchmarks/gpu.py $(BENCH_OPTIONS)
 
 bench-host:
 	tests/rigs/run host python benchmarks/host.py
+
+# Beside CUB, CuPy and PyTorch, in your own environment. With GPUABSTRACT_BACKEND=host, beside numpy.
+bench-algorithms:
+	$(or $(PYTHON),python3) benchmarks/algorithms.py

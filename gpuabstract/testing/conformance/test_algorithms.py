@@ -1,0 +1,110 @@
+"""gpuabstract.algorithms against numpy. Each new dtype or expression costs a compile, so they are few."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+import gpuabstract as gpu
+from gpuabstract import algorithms
+from gpuabstract.testing.conformance import algorithm_checks as checks
+from gpuabstract.testing.conformance.algorithm_checks import assert_bits, sample
+from gpuabstract.testing.conformance.support import held
+
+pytestmark = pytest.mark.gpu_needs("compile", "warp_vote", "warp_shuffle", "atomics64")
+
+RECORD = np.dtype("f4,i4,u4")
+
+
+@pytest.mark.parametrize("check", checks.AROUND_TILES)
+def test_lengths_around_a_tile(gpu_stream, check):
+    check(gpu_stream)
+
+
+def test_small_reals_are_added_up_as_floats(gpu_stream):
+    total = algorithms.reduce(gpu_stream, gpu_stream.to_device(np.ones(5000, np.float16)))
+    assert_bits(gpu_stream, total, np.array(5000, np.float16))
+
+
+def test_an_operation_need_not_commute(gpu_stream):
+    checks.check_latest(gpu_stream, 70_001, 0.999)
+
+
+def test_a_sum_has_the_same_bits_each_time_and_at_any_alignment(gpu_stream):
+    x = sample("f4", 70_001)
+    for algorithm in (algorithms.reduce, algorithms.scan):
+        first, *others = (algorithm(gpu_stream, checks.placed(gpu_stream, x, at)) for at in (0, 0, 1))
+        for other in others:
+            assert_bits(gpu_stream, other, gpu_stream.to_host(first))
+
+
+def test_records_and_rows_are_moved_whole(gpu_stream):
+    keys = sample("f4", 700, "few")
+    for x in (checks.raw(RECORD, 700), checks.raw("i4", 700 * 5).reshape(700, 5)):
+        checks.check_selection(gpu_stream, algorithms.partition, x, keys > 0)
+        checks.check_sort_by_key(gpu_stream, keys, x, in_place=True)
+
+
+def test_an_expression_takes_numbers_and_results_on_the_device(gpu_stream):
+    x = np.arange(3001, dtype=np.float32)
+    y, on_device = gpu_stream.to_device(x * 3), gpu_stream.to_device(x)
+    total = algorithms.reduce(gpu_stream, on_device[:4])
+    assert algorithms.transform(gpu_stream, "a * x + y - t", out=y, a=2.0, x=on_device, y=y, t=total) is y
+    assert_bits(gpu_stream, y, 5 * x - 6)
+
+
+def test_a_mistake_shows_the_expression_and_not_the_kernel(gpu_stream):
+    with pytest.raises(gpu.CompileError, match=r"(?s)where='x > limit'.*x \(float32\).*limit") as caught:
+        algorithms.select(gpu_stream, gpu_stream.zeros(4, "f4"), where="x > limit")
+    assert ".cu" not in str(caught.value)
+
+
+def run_all(stream, x):
+    return (
+        algorithms.reduce(stream, x),
+        algorithms.scan(stream, x),
+        algorithms.select(stream, x, where="x > 0")[1],
+        algorithms.argsort(stream, x),
+        algorithms.histogram(stream, x, 7, (-2, 2)),
+    )
+
+
+def check_all(stream, results, x):
+    x32 = x.astype(np.float32)
+    expected = x32.sum(), x32.cumsum(), (x > 0).sum(), checks.order_of(x), np.histogram(x32, 7, (-2, 2))[0]
+    for result, wanted in zip(results, expected, strict=True):
+        assert_bits(stream, result, np.asarray(wanted))
+
+
+def whole_numbers(seed):
+    """Whose sums are exact, in more than one tile of a GPU."""
+    return np.random.default_rng(seed).integers(-3, 4, 17_000).astype(np.float32)
+
+
+@pytest.mark.gpu_needs("graphs")
+def test_a_graph_runs_them_again_on_new_items(gpu_stream):
+    x = gpu_stream.to_device(whole_numbers(0))
+    with gpu_stream.capture() as graph:
+        results = run_all(gpu_stream, x)
+    for seed in (1, 2):
+        gpu_stream.copy(x, whole_numbers(seed))
+        graph.launch(gpu_stream)
+        check_all(gpu_stream, results, whole_numbers(seed))
+
+
+@pytest.mark.gpu_needs("host_calls")
+def test_none_waits(gpu_stream):
+    x = gpu_stream.to_device(whole_numbers(0))
+    run_all(gpu_stream, x)
+    with held(gpu_stream):
+        results = run_all(gpu_stream, x)
+    check_all(gpu_stream, results, whole_numbers(0))
+
+
+def test_threads_run_them_at_once(gpu_device):
+    def work(seed):
+        with gpu_device.stream() as stream:
+            check_all(stream, run_all(stream, stream.to_device(whole_numbers(seed))), whole_numbers(seed))
+
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(work, range(3)))
