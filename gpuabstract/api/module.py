@@ -49,6 +49,11 @@ class Module(Closable):
         """The Device that it belongs to."""
         return self._loaded.device.owner  # type: ignore[no-any-return]
 
+    @property
+    def closed(self) -> bool:
+        """Whether it was closed, by `close` or by a reset of its device."""
+        return self._use.lease.allocation.closed
+
     def kernel(self, name: str, signature: str | None = None) -> Kernel:
         """The kernel that the source calls `name`.
 

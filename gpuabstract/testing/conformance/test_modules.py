@@ -125,7 +125,9 @@ def test_closing_a_module_closes_what_came_from_it_and_lets_its_work_finish(gpu_
     if gpu_device.supports("host_calls"):
         gpu_stream.call(pause)
     kernel.launch(gpu_stream, 1, 1, out)
+    assert not module.closed
     module.close()
+    assert module.closed
     assert_holds(gpu_stream, out, 1)
     for call, *args in [
         (kernel.launch, gpu_stream, 1, 1, out),
