@@ -19,6 +19,10 @@ _CTYPES = ctypes.Structure, ctypes.Union, ctypes.Array
 ABSENT = object()  # a member of a union that is not the one given
 
 
+class Packed(bytes):
+    """A struct as a compiled program laid it out, with no type to compare."""
+
+
 class Parts:
     def __init__(self, layout: Layout, path: str) -> None:
         self._layout = layout
@@ -32,6 +36,8 @@ class Parts:
     def whole(self, value: Any) -> bytes | None:
         """The bytes of a value that has a layout of its own."""
         size = self._layout.size
+        if type(value) is Packed and len(value) == size:
+            return bytes(value)
         if isinstance(value, np.ndarray) and not value.ndim:
             value = value[()]
         if isinstance(value, complex | np.complexfloating) and size in (8, 16):

@@ -9,6 +9,7 @@ from gpuabstract import Kernel, Module
 from gpuabstract.compiler import Parameter
 from gpuabstract.compiler.signature import NUMBERS
 from gpuabstract.errors import NotSupportedError
+from gpuabstract.kernels.structs import Packed
 from gpuabstract.mgpu import addresses, assembly
 from gpuabstract.mgpu.addresses import pointer, unsigned
 from gpuabstract.mgpu.functions import default_device, stream_of
@@ -126,7 +127,7 @@ def _argument(parameter: Parameter, place: int) -> object:
         return ctypes.c_void_p(addresses.on_device(int.from_bytes(data, "little")))
     if parameter.type == "bfloat16":
         return np.frombuffer(b"\0\0" + data.raw, np.float32)[0]
-    return np.frombuffer(data.raw, parameter.type)[0] if parameter.type in NUMBERS else data
+    return np.frombuffer(data.raw, parameter.type)[0] if parameter.type in NUMBERS else Packed(data.raw)
 
 
 def _text(text: int | bytes | str, what: str) -> bytes:

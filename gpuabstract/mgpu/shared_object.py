@@ -19,6 +19,7 @@ from typing import cast
 from gpuabstract.compiler import elf
 from gpuabstract.errors import InvalidImageError
 from gpuabstract.plugin.memfd import memfd_create
+from gpuabstract.plugin.shield import on_this_thread
 
 _SHARED_OBJECT, _DYNAMIC_SECTION, _ABSOLUTE = 3, 6, 0xFFF1
 _FINI_ARRAY, _FINI_ARRAY_SIZE = 26, 28
@@ -62,7 +63,8 @@ class SharedObject:
         self._copy = f"/proc/self/fd/{self._descriptor}"
         try:
             Path(self._copy).write_bytes(self._data)
-            self.library = ctypes.CDLL(self._copy)
+            with on_this_thread():  # its constructors call us under the linker's lock
+                self.library = ctypes.CDLL(self._copy)
         except OSError as error:
             os.close(self._descriptor)
             reason = str(error).removeprefix(f"{self._copy}: ")

@@ -7,7 +7,8 @@ waits. If the wait is interrupted, the step still ends, and its result is droppe
 import _thread
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from queue import SimpleQueue
 from types import FrameType
 from typing import Any, TypeVar
@@ -19,11 +20,12 @@ T = TypeVar("T")
 _jobs: SimpleQueue[tuple[Callable[[], object], list[Any], _thread.LockType]] = SimpleQueue()
 _idle: set[int] = set()
 busy: set[int] = set()
+_staying: list[None] = []
 _BACKEND_MODULES = ("gpuabstract_", "gpuabstract.plugin")
 
 
 def shielded(step: Callable[[], T]) -> T:
-    if threading.get_ident() != threading.main_thread().ident or shutdown.started or _is_inside_backend():
+    if not _is_main() or shutdown.started or _staying or _is_inside_backend():
         return step()
     if not _idle:
         try:
@@ -38,6 +40,22 @@ def shielded(step: Callable[[], T]) -> T:
     if outcome.pop():
         raise outcome.pop()
     return outcome.pop()  # type: ignore[no-any-return]
+
+
+@contextmanager
+def on_this_thread() -> Iterator[None]:
+    """For a caller that holds a lock which a step may need, such as the dynamic linker's."""
+    depth = len(_staying)
+    try:
+        _staying.extend([None] * _is_main())
+        yield
+    finally:
+        if _is_main():
+            del _staying[depth:]
+
+
+def _is_main() -> bool:
+    return threading.get_ident() == threading.main_thread().ident
 
 
 def _is_inside_backend() -> bool:
