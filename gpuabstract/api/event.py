@@ -86,6 +86,5 @@ def new_event(device: DeviceState, timing: bool = False, shared: Mark | None = N
     """`shared` is its mark, if another process can know it."""
     event = Event()
     event.owner_device, event.marks = device, device.timing_marks if timing else device.marks
-    if shared:
-        event.latest, event.fixed, event.is_ipc = shared, shared, True
+    event.latest, event.fixed, event.is_ipc = shared, shared, bool(shared)
     return event

@@ -22,7 +22,7 @@ from gpuabstract.memory.host_views import as_array
 from gpuabstract.memory.pool import Pools
 from gpuabstract.memory.region import Region, lease_of
 from gpuabstract.memory.tables import Table
-from gpuabstract.memory.values import Shape, dtype_of, plain_dtypes, shape_of
+from gpuabstract.memory.values import Shape, dtype_of, plain_dtypes, repeated_bits, shape_of
 from gpuabstract.plugin import Memory
 from gpuabstract.streams import awaiting, capture, host_calls, waiting
 from gpuabstract.streams.callback_guard import barred, check
@@ -94,7 +94,12 @@ class Stream(Switch, Closable):
         buffer.lease = lease
         if device.observer:
             device.observer.allocated(lease.allocation.address, count, item.itemsize)
-        return buffer.describe(device, memory, lease.allocation.address, dims, item, count)
+        # Region.describe, without the call.
+        buffer.owner_device, buffer.kind, buffer.address = device, memory, lease.allocation.address
+        buffer.dims, buffer.byte_count, buffer.writable = dims, count, True
+        buffer.item = buffer.reads = buffer.writes = item
+        buffer.steps = buffer.word = buffer.views = None
+        return buffer
 
     def zeros(self, shape: Shape, dtype: DTypeLike, memory: Memory = "device") -> Buffer:
         """A buffer that this stream fills with zeros."""
@@ -125,6 +130,12 @@ class Stream(Switch, Closable):
         calls, copier = self.calls, self._copier
         if barred or not calls.key:
             calls_of(self).refuse_in_capture("to_host")
+        elif (
+            type(buffer) is Buffer
+            and out is None
+            and (array := copier.staging.read(calls, buffer)) is not None
+        ):
+            return array
         source = buffer if type(buffer) is Buffer else copier.side_of(calls, buffer)
         if not isinstance(source, Region):
             raise TypeError(f"to_host takes a Buffer or an array on the device, not {type(buffer).__name__}")
@@ -165,9 +176,22 @@ class Stream(Switch, Closable):
 
     def fill(self, buffer: Buffer, value: object) -> None:
         """Set every item to the value, which is a tuple for a structured dtype."""
+        calls = self.calls
         if barred:
             check()
-        self._copier.fill_array(self.calls, buffer, value)
+        if (
+            type(buffer) is Buffer
+            and calls.key in (_held := buffer.lease).streams
+            and buffer.writes is not None
+            and not (buffer.address | buffer.byte_count) & 3
+            and (buffer.word or buffer.ready())
+            and (bits := repeated_bits(value, buffer.item)) is not None
+        ):
+            count = calls.backend.word(buffer.byte_count >> 2)
+            if status := calls.fill(buffer.word, bits, count, calls.word):
+                calls.recover(status, calls.fill, buffer.word, bits, count, calls.word)
+        else:
+            self._copier.fill_array(calls, buffer, value)
 
     def prefetch(self, buffer: Buffer, to: Literal["device", "host"] = "device") -> None:
         """Start moving managed memory to where it will be used."""

@@ -46,13 +46,15 @@ def pointer_converter(lender: Lender, alignment: int, otherwise: Converter) -> C
             array.dtype is accepted
             and key
             and array._c_contiguous
-            and memory.device_id == index
             and not address & low_bits
+            and ((is_held := address in uses.loans) or memory.device_id == index)
         ):
-            if address not in uses.loans:
+            if not is_held:
                 uses.borrow(address, memory, memory.mem.size)
-            if stream_of(index).ptr != key.handle:
-                uses.append(entry)
+            if uses.asked is not lender:
+                uses.asked = lender
+                if stream_of(index).ptr != key.handle:
+                    uses.append(entry)
             return address
         address, accepted = otherwise(array, key, uses), array.dtype
         return address

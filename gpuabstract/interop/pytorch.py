@@ -68,29 +68,32 @@ def shareable(thing: Any) -> Iterator[Any]:
 def pointer_converter(lender: Lender, alignment: int, otherwise: Converter) -> Converter:
     index, low_bits, entry = lender.device.index, alignment - 1, (lender.lease, None, "")
     current: Any = lender.current
-    accepted = None
+    accepted, is_complex = None, False
 
     def convert(tensor: Any, key: Any, uses: Uses) -> Any:
-        nonlocal accepted
+        nonlocal accepted, is_complex
         try:
             if (
                 tensor.dtype is accepted
                 and key
-                and tensor.is_cuda
-                and tensor.get_device() == index
-                and tensor.is_contiguous()
-                and not (tensor.is_neg() or (accepted.is_complex and tensor.is_conj()))
                 and not (address := tensor.data_ptr()) & low_bits
+                and tensor.is_contiguous()
+                and not (tensor.is_neg() or (is_complex and tensor.is_conj()))
+                # An address that is on loan is this device's.
+                and ((is_held := address in uses.loans) or (tensor.is_cuda and tensor.get_device() == index))
             ):
-                if address not in uses.loans:
+                if not is_held:
                     storage = tensor.untyped_storage()
                     uses.borrow(address, storage, storage.nbytes())
-                if current() != key.handle:
-                    uses.append(entry)
+                if uses.asked is not lender:
+                    uses.asked = lender
+                    if current() != key.handle:
+                        uses.append(entry)
                 return address
         except RuntimeError:  # a sparse one
             pass
-        address, accepted = otherwise(tensor, key, uses), tensor.dtype
+        address, dtype = otherwise(tensor, key, uses), tensor.dtype
+        accepted, is_complex = dtype, is_complex or dtype.is_complex
         return address
 
     return convert

@@ -182,7 +182,7 @@ class Launcher:
         if calls.device is not self.device:
             raise ValueError(f"{self.name} belongs to {self.device}, and the stream to {calls.device}")
         uses = Uses([(lease, module, "")])
-        uses.calls, uses.loans, uses.kept = calls, calls.state.loans, None
+        uses.calls, uses.loans, uses.kept, uses.asked = calls, calls.state.loans, None, None
         return uses
 
     def refuse_count(self, *args: object) -> NoReturn:

@@ -34,7 +34,8 @@ v{n} = convert{n}(a{n}, key, uses)"""
 START = """
     if uses is None:
         uses = Uses()
-        uses.calls, uses.loans, uses.kept = calls, calls.state.loans, None"""
+        uses.calls, uses.loans = calls, calls.state.loans
+        uses.kept = uses.asked = None"""
 _FIELDS = """
 if type(value) is dict and len(value) == {count}:
     try:

@@ -30,8 +30,7 @@ class HostView:
 
 def note_viewer(allocation: Allocation, viewer: object) -> None:
     """While the viewer lives, not even a reset frees the memory."""
-    viewers = vars(allocation).setdefault("viewers", set())
-    viewers.add(weakref.ref(viewer, viewers.discard))
+    allocation.viewers.add(weakref.ref(viewer, allocation.viewers.discard))
 
 
 def as_array(region: Region, on_host: bool = True) -> NDArray[Any]:

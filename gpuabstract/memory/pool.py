@@ -34,12 +34,14 @@ class PoolStats(NamedTuple):
 class Block(Allocation):
     """One allocation of the driver's."""
 
-    address: int
-    is_unaliased = True
-    counted = 0  # its share in the pool's used bytes
-    is_cached = True  # False once it is on its way to the driver
-    is_spared = False  # whether it is listed all the same, once
-    is_mapped_elsewhere = False  # by another process, so that it can never serve another buffer
+    def __init__(self, pool: "Pool", device: DeviceState, address: int, size: int, is_cached: bool) -> None:
+        super().__init__(device, pool.returned, "the buffer")
+        self.address, self.size, self.memory = address, size, pool.memory
+        self.is_unaliased = self.release_may_stall = True
+        self.counted = 0  # its share in the pool's used bytes
+        self.is_cached = is_cached  # False once it is on its way to the driver
+        self.is_spared = False  # whether it is listed all the same, once
+        self.is_mapped_elsewhere = False  # by another process, so that it can never serve another buffer
 
     def is_recycled(self) -> bool:
         return self.is_cached
@@ -91,7 +93,13 @@ class Pool:
 
     def sort(self) -> None:
         """List the blocks that were dropped, or pass them on."""
-        while self.returned and (lease := self.returned.take()):
+        while self.returned:
+            lease = Lease()
+            try:
+                for lease.allocation in self.returned.oldest:  # Inbox.take, without the call
+                    break
+            except IndexError:
+                return
             block: Any = lease.allocation
             block.counted, self._used = 0, self._used - block.counted
             streams, state = block.streams, None
@@ -99,8 +107,12 @@ class Pool:
                 self._reclaimer.pass_on(lease)
                 continue
             if streams:
-                (state, *others) = streams
-                if others or not self._is_ordered or state.device is not self._device or state.finished:
+                state = block.home
+                if state not in streams or len(streams) > 1:
+                    state, *others = streams
+                    if others or state.device is not self._device:
+                        state = None
+                if state is None or state.finished or not self._is_ordered:
                     self._reclaimer.pass_on(lease)
                     continue
                 block.earlier = state.epoch = state.epoch or Epoch()
@@ -199,14 +211,8 @@ class Pool:
         def create() -> Lease:
             with self._device.backend.beside_captures():
                 address = self._device.backend.mem_alloc(size, self.memory)
-            block = Block(self._device, self.returned, "the buffer")
-            block.address, block.size, block.memory, block.is_cached = (
-                address,
-                size,
-                self.memory,
-                self._caches,
-            )
-            block.release, block.release_may_stall = functools.partial(self._free_block, block), True
+            block = Block(self, self._device, address, size, self._caches)
+            block.release = functools.partial(self._free_block, block)
             self._reclaimer.live.add(block)
             self.blocks.add(block)
             self._held, self._misses = self._held + size, self._misses + 1

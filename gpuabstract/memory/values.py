@@ -52,6 +52,18 @@ def shape_of(shape: Shape, smallest: int = 0) -> tuple[int, ...]:
     return sizes
 
 
+def repeated_bits(value: Any, dtype: np.dtype[Any]) -> int | None:
+    """The 32 bits that a fill with a plain number repeats. None for any other fill."""
+    if type(value) is int or type(value) is float:
+        try:
+            item = _PACKERS[dtype](value)
+        except (KeyError, struct.error, OverflowError):
+            return None
+        if len(item) < 8 or item[:4] == item[4:]:
+            return int.from_bytes((item * 4)[:4], "little")
+    return None
+
+
 def item_bytes(value: object, dtype: np.dtype[Any]) -> bytes:
     """One item as it is in memory. Refuses what numpy would silently cut down to fit."""
     if type(value) in (int, float) and (pack := _PACKERS.get(dtype)):

@@ -44,6 +44,7 @@ class QuickCalls(NamedTuple):
     """A stream's most frequent calls. They take what `Backend.word` made, and return as a ReadyCall does."""
 
     copy: Callable[[Any, Any, Any, Any], int | None]  # dst, src, size, stream; one side is device memory
+    fill: Callable[[Any, int, Any, Any], int | None]  # dst, 32 bits as a plain number, their count, stream
     record: Callable[[Any, Any], int | None]  # event, stream
     wait: Callable[[Any, Any, int], int | None]  # stream, event, 0
 
@@ -312,7 +313,12 @@ class Backend(ABC):
         return number
 
     def quick_calls(self, stream: int) -> QuickCalls:
-        return QuickCalls(self.memcpy, self.event_record, lambda *words: self.stream_wait_event(*words[:2]))
+        return QuickCalls(
+            self.memcpy,
+            lambda dst, bits, count, stream: self.fill(dst, bits.to_bytes(4, "little"), count, stream),
+            self.event_record,
+            lambda *words: self.stream_wait_event(*words[:2]),
+        )
 
     def stream_waiter(self, stream: int) -> Callable[[float], bool]:
         return functools.partial(self.stream_synchronize, stream)

@@ -49,7 +49,7 @@ def check_reach(lease: Lease, device: DeviceState) -> Allocation:
 class Calls:
     """The ordinary table. The stream's handle is valid for as long as this is held."""
 
-    key: StreamState | None = None
+    key: StreamState | None
     is_recording = False
 
     def __init__(self, state: StreamState, lease: Lease | None) -> None:
@@ -60,7 +60,7 @@ class Calls:
         self.marks = state.device.marks
         self.handle = state.handle
         self.word = self.backend.word(state.handle)
-        self.copy, self._record, self._wait = self.backend.quick_calls(state.handle)
+        self.copy, self.fill, self._record, self._wait = self.backend.quick_calls(state.handle)
         if type(self) is Calls:
             self.key = state
 
@@ -126,7 +126,13 @@ class Calls:
         """A Mark after the work queued so far: a new one, or this one again."""
         state, epoch = self.state, None
         if mark is None:
-            mark = marks.take()
+            mark = Mark()
+            mark.is_kept = False
+            try:
+                for mark.event in marks.latest_spare:  # Marks.take, without the call
+                    break
+            except IndexError:
+                mark = marks.take()
             if state.epoch and not (marks.timing or self.is_captured()):
                 epoch, state.epoch, mark.is_kept = state.epoch, None, True
         if status := self._record(mark.event.word, self.word):
@@ -176,6 +182,8 @@ class SharedCalls(Calls):
 
 class WatchedCalls(Calls):
     """For GPUABSTRACT_PROFILE, GPUABSTRACT_LAUNCH_BLOCKING and GPUABSTRACT_CHECK."""
+
+    key = None
 
     def __init__(self, state: StreamState, lease: Lease | None) -> None:
         super().__init__(state, lease)

@@ -23,6 +23,7 @@ class Operation(NamedTuple):
 class Recorder(Calls):
     """Checks operations for a device, and lists them."""
 
+    key = None
     is_recording = True
 
     def __init__(self, state: StreamState, lease: Lease | None = None) -> None:

@@ -14,7 +14,7 @@ from gpuabstract.streams.marks import Mark, Marks
 class EventState:
     owner_device: DeviceState
     marks: Marks
-    latest: Any = None  # a Mark, a Point in a capture, or None
+    latest: Any  # a Mark, a Point in a capture, or None
     fixed: Mark | None = None  # the one that every record goes to, once someone else knows its handle
     is_ipc = False
     is_closed = False

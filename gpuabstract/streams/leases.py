@@ -23,23 +23,23 @@ if TYPE_CHECKING:
 class Allocation:
     """Which streams have used a thing, and how to release it."""
 
-    memory: Memory | None = None  # None for what is not memory, which no other device can use
-    size = 0
-    release: Callable[[], object] | None = None
-    release_may_stall = False  # whether that can wait for the whole device
-    keep: Any = None  # whatever must live as long
-    members: tuple["Lease", ...] = ()  # what work that uses this uses too
-    lenders: tuple["Lender", ...] = ()  # the libraries whose next operation must come after our work on it
-    follows = False  # whether it was borrowed for one call, which comes after its producer
-    is_unaliased = False  # whether no other Allocation can show the same bytes
-    viewers: set[object] | None = None  # weak references to what shows it to other libraries
-    exported = False  # whether work that we cannot see may use it
-    host_offset = 0  # from its address on the device to that on the host
-    closed = False
-
     def __init__(self, device: "DeviceState", inbox: "Inbox", name: str) -> None:
+        # No defaults in the class: Python reads an attribute that has one several times more slowly.
         self.device = device
         self.name = name
+        self.memory: Memory | None = None  # None for what is not memory, which no other device can use
+        self.size = 0
+        self.release: Callable[[], object] | None = None
+        self.release_may_stall = False  # whether that can wait for the whole device
+        self.keep: Any = None  # whatever must live as long
+        self.members: tuple[Lease, ...] = ()  # what work that uses this uses too
+        self.lenders: tuple[Lender, ...] = ()  # the libraries whose next operation must come after our work
+        self.follows = False  # whether it was borrowed for one call, which comes after its producer
+        self.is_unaliased = False  # whether no other Allocation can show the same bytes
+        self.viewers: set[object] = set()  # weak references to what shows it to other libraries
+        self.exported = False  # whether work that we cannot see may use it
+        self.host_offset = 0  # from its address on the device to that on the host
+        self.closed = False
         self.streams: set[StreamState] = set()
         self.home: StreamState | None = None  # the stream that allocated it
         self.earlier: Epoch | None = None  # the work on `home` of its previous user
@@ -77,13 +77,13 @@ class Holder(Protocol):
 
 class Inbox(deque[Allocation]):
     def __init__(self) -> None:
-        self._oldest = iter(self.popleft, None)
+        self.oldest = iter(self.popleft, None)
 
     def take(self) -> Lease | None:
         lease = Lease()
         try:
             # Python looks for signals after a call, but not between the step of a loop and its assignment.
-            for lease.allocation in self._oldest:
+            for lease.allocation in self.oldest:
                 return lease
         except IndexError:
             pass

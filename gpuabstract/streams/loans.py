@@ -33,7 +33,8 @@ class Loans(set[int]):
 class Uses(list[tuple[Lease, Any, str]]):
     """The leases that need a closer look from `submit`, each with its holder and its argument's name."""
 
-    __slots__ = ("calls", "kept", "loans")
+    __slots__ = ("asked", "calls", "kept", "loans")
+    asked: object  # the latest Lender whose stream was compared with the launch's
     calls: Calls
     kept: object  # the other leases, in nested tuples
     loans: AbstractSet[int]

@@ -69,7 +69,8 @@ class Reclaimer:
     def adopt(self, name: str, **facts: object) -> Lease:
         """The first Lease of a new Allocation with these attributes."""
         allocation = Allocation(self.device, self.dropped, name)
-        vars(allocation).update(facts)
+        for fact, value in facts.items():
+            setattr(allocation, fact, value)
         lease = allocation.lease()
         self.live.add(allocation)  # or the collector would finalize what it keeps along with the lease
         if len(self.dropped) > 16:  # in a program that never waits

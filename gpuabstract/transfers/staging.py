@@ -63,6 +63,30 @@ class Staging:
         buffer.mark_busy(calls)
         buffers.put(buffer)
 
+    def read(self, calls: Calls, region: Region) -> NDArray[Any] | None:
+        """A new array with a few values, such as a solver's residual. None if that needs a closer look."""
+        state, _held = calls.state, region.lease
+        if not (
+            state in _held.streams
+            and region.reads is not None
+            and region.byte_count <= SMALL
+            and region.kind == "device"
+            and region.owner_device is self._device
+            and (region.word or region.ready())
+            and (buffer := self.small.take(calls))
+        ):
+            return None
+        if state not in buffer.lease.streams:
+            calls.use(buffer.lease)
+        if status := calls.copy(buffer.word, region.word, region.count_word, calls.word):
+            calls.recover(status, calls.copy, buffer.word, region.word, region.count_word, calls.word)
+        shaped = buffer.shaped(region.dims, region.item)
+        waiting.for_stream(state)
+        array, buffer.mark = shaped.copy(), None
+        self.small.put(buffer)
+        self._device.after_wait(state)
+        return array
+
     def download(self, calls: Calls, region: Region, array: NDArray[Any], _: int) -> None:
         size = region.byte_count
         buffers = self.small if size <= SMALL else self.large

@@ -10,6 +10,8 @@ from gpuabstract.errors import InvalidImageError
 Kernels = dict[str, list[Parameter] | None]
 
 _ENTRY_FLAG = 0x10  # in a cubin symbol's st_other
+_VARIABLE_SECTIONS = ".nv.global", ".nv.constant3", ".nv.constant.user"
+_COMPILERS_CONSTANTS = "$str", "__cudart_"  # string literals, and the math library's tables
 _FATBIN_HEADER = struct.Struct("<IHHQ")
 _FATBIN_ENTRY = struct.Struct("<HHIQ")
 _COMMENT_OR_STRING = re.compile(r'//[^\n]*|/\*.*?(?:\*/|\Z)|"[^"\n]*"?', re.DOTALL)
@@ -48,12 +50,14 @@ def prepare(binary: bytes) -> tuple[bytes, Kernels]:
 
 
 def has_variables(binary: bytes) -> bool:
-    """False for a cubin with no section of global memory, and none of the user's constant bank."""
+    """False for a cubin with nothing in global or constant memory but the compiler's own constants."""
     if formats.identify(binary) != formats.CUBIN:
         return True
+    cubin = elf.Elf(binary)
+    sections = {n for n, each in enumerate(cubin.sections) if each.name.startswith(_VARIABLE_SECTIONS)}
     return any(
-        ".nv.global" in each.name or ".nv.constant3" in each.name or ".nv.constant.user" in each.name
-        for each in elf.Elf(binary).sections
+        symbol.section in sections and symbol.size and not symbol.name.startswith(_COMPILERS_CONSTANTS)
+        for symbol in cubin.symbols()
     )
 
 

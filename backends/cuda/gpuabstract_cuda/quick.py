@@ -20,8 +20,8 @@ class QuickDriver:
         # Each pair is for a stream of its own, and for a default stream.
         self._copy, wait = self._bind("MemcpyAsync"), self._bind("StreamWaitEvent")
         record = self._bind("EventRecord")[0]  # the driver refuses an event of another context
-        self._tables = [QuickCalls(self._copy[kind], record, wait[kind]) for kind in (0, 1)]
         self._memsets = {size: self._bind(f"MemsetD{8 * size}Async") for size in (1, 2, 4)}
+        self._tables = [QuickCalls(self._copy[n], self._memsets[4][n], record, wait[n]) for n in (0, 1)]
 
     def calls_on(self, stream: int) -> QuickCalls:
         return self._tables[stream <= LAST_DEFAULT_STREAM]

@@ -15,7 +15,8 @@ namespace gpuabstract {
 typedef unsigned long long Code_;
 enum : Code_ { void_, bool_, char_, int_, uint_, float_, bfloat_, struct_, pointer_ = 8, const_ = 16 };
 
-template <Code_ kind_, Code_ size_> struct Is_ { static constexpr Code_ code_ = kind_ | size_ << 5; };
+// An enum, since NVRTC would make a static member a variable of the module.
+template <Code_ kind_, Code_ size_> struct Is_ { enum : Code_ { code_ = kind_ | size_ << 5 }; };
 
 template <Code_ n_, class... T_> struct Find_ : Is_<struct_, 0> {};
 template <Code_ n_, class T_, class U_, class... Rest_>
@@ -65,8 +66,8 @@ template <class T_, Code_ n_> struct Target_<T_[n_]> : Target_<T_> {};
 
 template <class T_> struct Parameter_ : Is_<Kind_<T_>::code_, sizeof(T_)> {};
 template <class T_> struct Parameter_<T_&> : Parameter_<T_*> {};
-template <class T_> struct Parameter_<T_*> : Is_<Target_<T_>::code_ | pointer_, 0> {};
-template <class T_> struct Parameter_<const T_*> : Is_<Target_<T_>::code_ | pointer_ | const_, 0> {};
+template <class T_> struct Parameter_<T_*> : Is_<Code_(Target_<T_>::code_) | pointer_, 0> {};
+template <class T_> struct Parameter_<const T_*> : Is_<Code_(Target_<T_>::code_) | pointer_ | const_, 0> {};
 template <class T_> struct Parameter_<volatile T_*> : Parameter_<T_*> {};
 template <class T_> struct Parameter_<const volatile T_*> : Parameter_<const T_*> {};
 template <class T_> struct Parameter_<T_* __restrict__> : Parameter_<T_*> {};
