@@ -33,6 +33,7 @@ class LoadedModule:
         self.device = device
         self._backend, self._make_launcher, self._handle = device.backend, make_launcher, handle
         self._source = source
+        self._saved = origin if isinstance(origin, bytes) else source
         self._image = source if isinstance(source, Image) else None
         self._types = origin if isinstance(origin, Compilation) else self._image
         self.log = "\n".join(filter(None, (self._image and self._image.log, log)))
@@ -42,7 +43,7 @@ class LoadedModule:
         self._lock = threading.RLock()  # taken only out of Ctrl-C's reach
 
     def to_bytes(self) -> bytes:
-        return self._source if isinstance(self._source, bytes) else self._source.to_bytes()
+        return self._saved if isinstance(self._saved, bytes) else self._saved.to_bytes()
 
     def dtype(self, name: str) -> np.dtype[Any]:
         if not self._types:

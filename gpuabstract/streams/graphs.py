@@ -92,9 +92,10 @@ class GraphState:
 
     def ancestors(self, numbers: Collection[int]) -> set[int]:
         """Those steps, and all that they wait for."""
-        found, frontier = set(numbers), list(numbers)
+        found, frontier, steps = set(numbers), list(numbers), self.steps
+        check_open(self.lease)
         while frontier:
-            new = self.steps[frontier.pop()][1] - found
+            new = steps[frontier.pop()][1] - found
             found |= new
             frontier += new
         return found

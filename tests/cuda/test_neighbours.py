@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from gpuabstract.testing.conformance.support import KERNELS, assert_holds, launch_over, pause
+from gpuabstract.testing.conformance.support import KERNELS, assert_holds, eventually, launch_over, pause
 
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 N = 1000
@@ -199,3 +199,33 @@ def test_the_autograd_example(torch, capsys, on_side_stream):
     with torch.cuda.stream(torch.cuda.Stream() if on_side_stream else None):
         runpy.run_path(str(Path(__file__).parents[2] / "examples/autograd.py"), run_name="__main__")
     assert "correct: values and gradients on cuda" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("library", ["torch", "cupy"])
+def test_their_next_operation_sees_our_launch_with_no_wait_on_the_host(request, gpu_stream, axpy, library):
+    module = request.getfixturevalue(library)
+    x, y = (module.ones(N, dtype=module.float32, **{"device": "cuda"} if library == "torch" else {}) for _ in "xy")
+    spin = gpu_stream.device.compile(SPIN).kernel("spin")
+    for cycles, total in ((0, 3), (5 * CYCLES, 5), (5 * CYCLES, 7)):  # the first loads their kernels
+        spin.launch(gpu_stream, 1, 1, cycles)
+        launch_over(axpy, gpu_stream, N, 2.0, x, y)
+        assert not (cycles and gpu_stream.done())
+        assert float(y.sum()) == total * N
+
+
+def test_their_graph_keeps_our_memory_for_as_long_as_it_lives(gpu_device, gpu_stream, axpy, torch):
+    gpu_device.pool.trim()
+    x, y = gpu_stream.to_device(np.full(N, 3, np.float32)), torch.zeros(N, device="cuda")
+    gpu_stream.synchronize()
+    address, graph = x.ptr, torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        launch_over(axpy, gpu_device.wrap_stream(torch.cuda.current_stream()), N, 1.0, x, y)
+    del x
+    gpu_device.synchronize()
+    assert gpu_stream.zeros(N, np.float32).ptr != address
+    graph.replay()
+    graph.replay()
+    assert y.tolist() == [6] * N
+    used = gpu_device.pool.stats().used_bytes
+    del graph
+    assert eventually(lambda: gpu_device.pool.trim() or gpu_device.pool.stats().used_bytes < used)

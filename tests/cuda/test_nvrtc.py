@@ -45,7 +45,22 @@ def test_every_kernel_compiles_to_a_cubin(compile_with, path):
     image = compile_with(path, "sm_90")
     assert formats.identify(image.binary) == formats.CUBIN
     assert {kernel.symbol for kernel in image.kernels} <= set(binaries.prepare(image.binary)[1])
-    assert image.kernels or not re.search(r"^(extern \"C\" )?__global__", path.read_text(), re.MULTILINE)
+    plain = re.findall(r'^extern "C" __global__ void (?:__launch_bounds__\S+ )?(\w+)\(', path.read_text(), re.M)
+    assert set(plain) <= {kernel.name for kernel in image.kernels}
+    assert image.kernels or not re.search(r"(?<!>\n)^__global__", path.read_text(), re.MULTILINE)
+
+
+@pytest.mark.parametrize(
+    ("source", "has_variables"),
+    [
+        ('__global__ void k(int n, float* x) { printf("%d", n); *x = sinf(*x); }', False),
+        ("__device__ int v; __global__ void k() { v++; }", True),
+        ("__constant__ int c[2]; __global__ void k(int* x) { *x = c[1]; }", True),
+        ("__global__ void k(int* x) { static int calls = 1; *x = calls++; }", True),
+    ],
+)
+def test_only_a_module_with_no_variables_can_be_shared(compile_with, source, has_variables):
+    assert binaries.has_variables(compile_with(source, "sm_90").binary) == has_variables
 
 
 def test_ptx_tells_the_sizes_that_the_compiler_does(compile_with):

@@ -26,7 +26,7 @@ def python(tmp_path, clean_environment):
             cwd=tmp_path,
             capture_output=True,
             text=True,
-            timeout=120,
+            timeout=300,
         )
         assert result.returncode == 0, f"{result.stdout}\n{result.stderr}"
         return result

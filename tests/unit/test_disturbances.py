@@ -11,14 +11,15 @@ import pytest
 PROGRAMS = Path(__file__).parent.parent / "common" / "programs"
 
 
-@pytest.mark.parametrize("disturbance", ["ctrl_c", "finalizer", "close"])
-def test_no_hang_no_other_error_and_no_wrong_answer(python, disturbance):
+@pytest.mark.parametrize(
+    ("disturbance", "depth"), [("ctrl_c", 3), ("ctrl_c_at_lines", 1), ("finalizer", 2), ("close", 2)]
+)
+def test_no_hang_no_other_error_no_leak_and_no_wrong_answer(python, disturbance, depth):
     program = f"""
         import runpy, sys
-        sys.argv[1:] = {disturbance!r}, "{100 if disturbance == "ctrl_c" else 2}"
+        sys.argv[1:] = {disturbance!r}, "{depth}"
         runpy.run_module("disturbed")
     """
     output = python(program, PYTHONPATH=PROGRAMS, GPUABSTRACT_BACKEND="host")
     assert int(output.stdout) > 500
-    # Where an interrupt meets a finalizer or a generator's end, Python prints it.
-    assert disturbance == "ctrl_c" or output.stderr == ""
+    assert output.stderr == ""

@@ -70,8 +70,11 @@ class Heap:
         self._remove(address, is_mapped=False)
 
     def kind_of(self, pointer: int) -> Memory | None:
-        place = bisect.bisect(self._order, (pointer, True))
-        for key in self._order[max(place - 2, 0) : place + 1]:  # no lock, so another thread may shift them
+        place, near = -1, []
+        # No lock, so another thread may shift them.
+        while place != (place := bisect.bisect(self._order, (pointer, True))):
+            near = self._order[max(place - 2, 0) : place + 1]
+        for key in near:
             if (region := self._regions.get(key)) and 0 <= pointer - region.start < region.size:
                 return region.memory
         return None

@@ -1,5 +1,7 @@
+import contextlib
 import functools
 
+import numpy as np
 import pytest
 
 import gpuabstract as gpu
@@ -49,6 +51,30 @@ def accumulate(basic):
 @pytest.fixture(scope="session")
 def count(basic):
     return basic.kernel("count")
+
+
+@pytest.fixture
+def hold(gpu_stream, kernels):
+    """`with hold(stream):` keeps a kernel running on it. Unlike a call, that leaves the runtime as it is."""
+    kernel = kernels("holding").kernel("hold")
+    flag = gpu_stream.to_device(np.ones(1, np.uint32), memory="pinned")
+    kernel.launch(gpu_stream, 1, 1, flag)
+    gpu_stream.synchronize()
+    view = np.asarray(flag)
+
+    @contextlib.contextmanager
+    def holding(stream):
+        view[0] = 0
+        kernel.launch(stream, 1, 1, flag)
+        running = stream.record()
+        try:
+            yield
+            assert not running.done(), "something waited for a stream that the test was holding"
+        finally:
+            view[0] = 1
+            running.synchronize()
+
+    return holding
 
 
 @pytest.fixture

@@ -168,3 +168,36 @@ def test_an_exception_that_nobody_waited_for_reaches_the_devices_wait(gpu_device
         raise ValueError
     with pytest.raises(KeyError):
         gpu_device.synchronize()
+
+
+def test_a_call_holds_up_none_of_many_streams(gpu_device, gpu_stream):
+    streams = [gpu_device.stream() for _ in range(8)]  # more than HIP has hardware queues
+    buffers = [stream.zeros(8, np.int32) for stream in (gpu_stream, *streams)]
+    gpu_device.synchronize()
+    with held(gpu_stream):
+        gpu_stream.fill(buffers[0], 1)
+        for stream, buffer in zip(streams, buffers[1:], strict=True):
+            stream.fill(buffer, 1)
+            stream.synchronize(timeout=PATIENCE / 2)
+    for buffer in buffers:
+        assert_holds(gpu_stream, buffer, 1)
+
+
+def test_threads_that_queue_calls_share_a_stream_with_threads_that_download(gpu_stream):
+    buffer, ran = gpu_stream.zeros(300_000, np.float32), []
+
+    def calls():
+        for _ in range(300):
+            gpu_stream.call(ran.append, 1)
+
+    def downloads():
+        for _ in range(30):
+            ran.append(gpu_stream.to_host(buffer).sum())
+
+    threads = [threading.Thread(target=work, daemon=True) for work in (calls, downloads) * 2]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join(PATIENCE)
+    gpu_stream.synchronize(timeout=PATIENCE)
+    assert (len(ran), sum(ran)) == (660, 600)

@@ -273,3 +273,23 @@ def test_a_fill_of_pinned_memory_with_wide_items_is_asynchronous(gpu_stream):
         gpu_stream.fill(pinned, 0.7)
         assert (np.asarray(pinned) == 0.1).all()
     assert_holds(gpu_stream, pinned, 0.7)
+
+
+@pytest.mark.parametrize("fields", [(300, 2), (3, 2.5)])
+def test_a_fill_with_a_struct_of_another_dtype_cuts_no_field_down(gpu_stream, fields):
+    buffer = gpu_stream.zeros(2, "i1,i4")
+    with pytest.raises((TypeError, OverflowError)):
+        gpu_stream.fill(buffer, np.array(fields, "i8,f8" if fields[1] % 1 else "i8,i8")[()])
+    gpu_stream.fill(buffer, np.array((3, 2), "i8,i8")[()])
+    assert gpu_stream.to_host(buffer).tolist() == [(3, 2)] * 2
+
+
+@pytest.mark.parametrize("dtype", ["u1", "i2", "f2", "i4", "f4", "i8", "f8"])
+def test_repeated_fills_and_downloads_of_a_few_items(gpu_stream, dtype):
+    buffer, expected = gpu_stream.zeros(13, dtype), np.zeros(13, dtype)
+    values = (0, 100, 255) if dtype == "u1" else (0, 100, -1, -0.0 if "f" in dtype else -100)
+    for part in (slice(None), slice(4, 12), slice(1, 9), slice(0, 4)):
+        for value in values:
+            gpu_stream.fill(buffer[part], value)
+            expected[part] = value
+            assert gpu_stream.to_host(buffer).tobytes() == expected.tobytes()

@@ -61,6 +61,7 @@ def test_a_kernel_feature_works_exactly_if_it_is_reported(gpu_device, gpu_stream
     assert works(ON_KERNELS[feature], gpu_stream, basic.kernel("nothing")) == gpu_device.supports(feature)
 
 
-def test_a_device_without_peer_access_has_no_peers(gpu_device):
-    reachable = [device for device in gpu.devices(gpu_device.backend) if gpu_device.can_access_peer(device)]
-    assert gpu_device.supports("peer_access") or set(reachable) <= {gpu_device}
+def test_peer_access_is_given_exactly_where_it_is_reported(gpu_device, gpu_stream, other_device):
+    assert not gpu_device.can_access_peer(gpu_device)
+    is_given = works(lambda _: gpu_device.enable_peer_access(other_device), gpu_stream)
+    assert is_given == gpu_device.can_access_peer(other_device)

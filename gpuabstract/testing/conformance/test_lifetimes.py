@@ -12,7 +12,6 @@ from gpuabstract.testing.conformance.support import (
     PATIENCE,
     assert_holds,
     eventually,
-    held,
     launch_over,
     pause,
     result_of,
@@ -20,6 +19,7 @@ from gpuabstract.testing.conformance.support import (
 
 needs_holding = pytest.mark.gpu_needs("host_calls")
 N = 1000
+SPARE = 4
 
 
 def overwrite_free_memory(stream, memory="device"):
@@ -31,55 +31,118 @@ def overwrite_free_memory(stream, memory="device"):
     return buffers
 
 
-@needs_holding
-@pytest.mark.parametrize("use", ["copy", "launch", "bound launch"])
+def addresses_on_offer(stream, memory="device"):
+    """What the pool is willing to hand out, after every chance to see that work is over."""
+    stream.synchronize(timeout=PATIENCE)
+    buffers = [stream.empty(N, np.uint32, memory=memory) for _ in range(SPARE)]
+    return {buffer.ptr for buffer in buffers}
+
+
+def stock_pool(stream, memory="device"):
+    """Leave one block too few for `addresses_on_offer`, so that it takes any that comes free too early."""
+    stream.device.pool.trim()
+    assert len(addresses_on_offer(stream, memory)) == SPARE
+
+
+USES = {
+    "copy": lambda stream, _, source, target: stream.copy(target, source),
+    "launch": lambda stream, kernel, *buffers: launch_over(kernel, stream, N, *buffers),
+    "bound launch": lambda stream, kernel, *buffers: kernel.bind(stream, 16, 64, N, *buffers)(),
+    "borrowed": lambda stream, kernel, source, target: launch_over(kernel, stream, N, stream.borrow(source), target),
+}
+
+
+@pytest.mark.parametrize("use", USES)
 @pytest.mark.parametrize("release", ["close", "drop"])
 def test_memory_is_not_reused_while_a_second_stream_needs_it(
-    request, gpu_stream, other_stream, memory, use, release
+    gpu_stream, other_stream, hold, accumulate, memory, use, release
 ):
-    accumulate = None if use == "copy" else request.getfixturevalue("accumulate")
-    gpu_stream.device.pool.trim()
+    stock_pool(gpu_stream, memory)
+    target = other_stream.zeros((2, N), np.uint32)
+    USES[use](other_stream, accumulate, target[1], target[0])  # so that only the source is new to the stream
     source = gpu_stream.to_device(np.full(N, 7, np.uint32), memory=memory)
-    target = gpu_stream.zeros(N, np.uint32)
+    address = source.ptr
     gpu_stream.synchronize()
-    with held(other_stream):
-        if use == "copy":
-            other_stream.copy(target, source[:])
-        elif use == "launch":
-            launch_over(accumulate, other_stream, N, source[:], target)
-        else:
-            accumulate.bind(other_stream, 16, 64, N, source[:], target)()
+    with hold(other_stream):
+        USES[use](other_stream, accumulate, source[:], target[0])
         if release == "close":
             source.close()
         del source
-        overwrite_free_memory(gpu_stream, memory)
-    assert_holds(other_stream, target, 7)
+        assert address not in addresses_on_offer(gpu_stream, memory)
+    assert_holds(other_stream, target[0], 7)
 
 
-@needs_holding
-def test_a_reused_block_is_safe_to_use_on_another_stream_at_once(gpu_stream, other_stream):
+def test_memory_is_not_reused_while_a_second_stream_fills_it(gpu_stream, other_stream, hold):
+    stock_pool(gpu_stream)
+    buffer = gpu_stream.empty(N, np.uint32)
+    address = buffer.ptr
+    gpu_stream.fill(buffer, 0)
+    gpu_stream.synchronize()
+    with hold(other_stream):
+        other_stream.fill(buffer, 1)
+        del buffer
+        assert address not in addresses_on_offer(gpu_stream)
+
+
+def test_memory_that_its_own_stream_still_uses_goes_to_no_other(gpu_stream, other_stream, hold):
+    stock_pool(other_stream)
+    with hold(gpu_stream):
+        address = gpu_stream.zeros(N, np.uint32).ptr
+        assert address not in addresses_on_offer(other_stream)
+
+
+@pytest.mark.gpu_needs("graphs")
+def test_a_queued_graph_keeps_its_memory_when_it_is_dropped(gpu_stream, other_stream, hold, accumulate):
+    stock_pool(gpu_stream)
+    source, target = gpu_stream.to_device(np.full(N, 7, np.uint32)), gpu_stream.zeros((2, N), np.uint32)
+    address = source.ptr
+    gpu_stream.synchronize()
+    with gpu_stream.capture() as graph:
+        launch_over(accumulate, gpu_stream, N, source, target)
+    del source
+    assert address not in addresses_on_offer(gpu_stream)
+    with hold(other_stream):
+        graph.launch(other_stream)
+        del graph
+        assert address not in addresses_on_offer(gpu_stream)
+    assert_holds(other_stream, target[0], 7)
+
+
+def test_a_reused_block_is_safe_to_use_on_another_stream_at_once(gpu_stream, other_stream, hold):
     gpu_stream.device.pool.trim()
-    first = gpu_stream.empty(N, np.uint32)
-    with held(gpu_stream):
+    first = gpu_stream.zeros(N, np.uint32)
+    address = first.ptr
+    with hold(gpu_stream):
         gpu_stream.fill(first, 1)
         first.close()
         second = gpu_stream.empty(N, np.uint32)
+        assert second.ptr == address
         other_stream.fill(second, 2)
         pause()
+        assert not other_stream.done()
     gpu_stream.synchronize()
     assert_holds(other_stream, second, 2)
 
 
-@needs_holding
-def test_pinned_memory_that_is_still_being_read_is_not_handed_to_the_host(gpu_stream):
+def test_pinned_memory_that_is_still_being_read_is_not_handed_to_the_host(gpu_stream, hold):
     gpu_stream.device.pool.trim()
     source = gpu_stream.to_device(np.full(N, 7, np.uint32), memory="pinned")
     target = gpu_stream.zeros(N, np.uint32)
-    gpu_stream.call(pause)
-    gpu_stream.copy(target, np.asarray(source))
-    del source
-    np.asarray(gpu_stream.empty(N, np.uint32, memory="pinned"))[:] = 0xDEAD
+    with hold(gpu_stream):
+        gpu_stream.copy(target, source)
+        del source
+        np.asarray(gpu_stream.empty(N, np.uint32, memory="pinned"))[:] = 0xDEAD
     assert_holds(gpu_stream, target, 7)
+
+
+def test_uploads_behind_a_running_kernel_keep_their_own_values(gpu_stream, hold):
+    size = 48 << 10  # past what a driver takes inline, and small enough to need no wait
+    buffers = [gpu_stream.to_device(np.zeros(size, np.uint8)) for _ in range(4)]
+    with hold(gpu_stream):
+        for value, buffer in enumerate(buffers, 1):
+            gpu_stream.copy(buffer, np.full(size, value, np.uint8))
+    for value, buffer in enumerate(buffers, 1):
+        assert_holds(gpu_stream, buffer, value)
 
 
 @needs_holding
@@ -147,17 +210,17 @@ def test_a_kernel_keeps_its_module_alive(gpu_device, gpu_stream, basic):
     assert result_of(gpu_stream, count, 3, dtype=np.uint32) == 3
 
 
-@needs_holding
-def test_dropping_a_stream_and_a_module_neither_waits_nor_cancels_their_work(gpu_device, gpu_stream, basic):
+def test_dropping_a_stream_and_a_module_neither_waits_nor_cancels_their_work(gpu_device, gpu_stream, basic, hold):
     counter = gpu_stream.zeros(1, np.uint32)
     count = gpu_device.load(basic.image).kernel("count")
     stream = gpu_device.stream()
-    with held(gpu_stream):
+    with hold(gpu_stream):
         stream.wait(gpu_stream)
         count.launch(stream, 1, 1, 5, counter)
         finished = stream.record()
         del stream, count
         gc.collect()
+        gpu_device.stream().synchronize()  # a wait releases what it can
         assert not finished.done()
     gpu_stream.wait(finished)
     assert_holds(gpu_stream, counter, 5)

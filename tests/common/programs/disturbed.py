@@ -1,6 +1,7 @@
 """Runs each scenario again and again, disturbed at a new place in each run, and prints how many there were.
 
 The first argument names the disturbance, and the second says how many frames tell two places apart.
+Any others choose scenarios.
 """
 
 import faulthandler
@@ -8,6 +9,7 @@ import gc
 import signal
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import scenarios
@@ -18,8 +20,12 @@ from gpuabstract.testing.conformance.support import PATIENCE, assert_holds, even
 
 
 def ctrl_c(_):
-    """Something may leak, but nothing may hang or spoil a later run."""
     signal.raise_signal(signal.SIGINT)
+
+
+def ctrl_c_at_lines(_):
+    """A debugger can raise it before any line, which is more places than a signal has."""
+    raise KeyboardInterrupt
 
 
 def finalizer(_):
@@ -37,10 +43,18 @@ def close(things):
 
 
 disturb, depth = globals()[sys.argv[1]], int(sys.argv[2])
-EXPECTED = {ctrl_c: KeyboardInterrupt, finalizer: (), close: gpu.ClosedError}[disturb]
+EXPECTED = {finalizer: (), close: gpu.ClosedError}.get(disturb, KeyboardInterrupt)
+install, EVENTS = (sys.settrace, ["line"]) if disturb is ctrl_c_at_lines else (sys.setprofile, ["call", "c_return"])
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job ignores it
 device, seen, closers = gpu.device(), set(), []
 step = scenarios.Step(device)
+lasting = device.stream()
+counter = lasting.zeros(1, np.uint32)
+
+
+def is_all_released():
+    device.pool.trim()
+    return device.state.reclaimer.live <= before and device.state.streams == {lasting.calls.state}
 
 
 def run_once(scenario):
@@ -48,8 +62,13 @@ def run_once(scenario):
 
     def watch(frame, event, function):
         """Python turns to signals, garbage and other threads as a function starts, and after one in C."""
-        if places or event not in ("call", "c_return") or frame.f_code.co_name == "__del__":
-            return
+        if event == "call" and "line" in EVENTS:
+            return watch if frame.f_globals.get("__name__", "gpuabstract").startswith("gpuabstract") else None
+        if not places and event in EVENTS:
+            consider(frame, event, function)
+        return watch
+
+    def consider(frame, event, function):
         # Not between a lock's __enter__ and its block, although Python 3.14 does, and then loses the lock.
         if event == "c_return" and function.__name__ == "__enter__":
             return
@@ -60,7 +79,7 @@ def run_once(scenario):
             stack.append((frame.f_code.co_filename, frame.f_lineno, frame.f_code.co_name, frame.f_lasti))
             if not (frame := frame.f_back):
                 return
-        if (place := tuple(stack[:depth])) not in seen:
+        if (place := (*stack[:depth], "line" in EVENTS and (scenario, frame.f_lineno))) not in seen:
             seen.add(place)
             places.append(stack)
             disturb([thing for thing in frame.f_locals.values() if isinstance(thing, Closable)])
@@ -68,12 +87,13 @@ def run_once(scenario):
     faulthandler.dump_traceback_later(PATIENCE, exit=True)
     try:
         try:
-            sys.setprofile(watch)
+            install(watch)
             scenario(device, step)
+            assert not (places and EXPECTED is KeyboardInterrupt), "the interrupt was lost"
         except EXPECTED:
             pass
         finally:
-            sys.setprofile(None)
+            install(None)
         while closers:
             closers.pop().join()
         gc.collect()
@@ -81,15 +101,33 @@ def run_once(scenario):
         assert eventually(lambda: not device.state.reclaimer.has_queued_calls()), (
             "nothing would ever be freed again"
         )
-        assert eventually(lambda: device.pool.trim() or not device.state.streams), "a stream is left"
+        assert eventually(is_all_released), f"left: {[each.name for each in device.state.reclaimer.live - before]}"
+        lasting.fill(counter, len(seen))
+        with ThreadPoolExecutor(1) as other_thread:
+            other_thread.submit(assert_holds, lasting, counter, len(seen)).result()
     except BaseException as error:
         error.add_note(f"disturbed at {places}")
         raise
     return bool(places)
 
 
-for scenario in scenarios.supported(device):
+def on_a_lasting_stream(device, step):
+    """It is still of use after each run."""
+    stream, values = lasting, lasting.zeros(100, np.uint32)
+    with stream.capture() as graph:
+        stream.fill(values, 1)
+    graph.launch(lasting)
+    step.kernel.launch(lasting, 2, 64, 100, 2, values)
+    stream.wait(stream.record())
+    stream.call(len, "")
+    assert_holds(stream, values, 5)
+
+
+chosen = [*scenarios.supported(device), *[on_a_lasting_stream] * (disturb is not close)]
+for scenario in [each for each in chosen if each.__name__ in sys.argv[3:]] or chosen:
     scenario(device, step)
+    device.pool.trim()
+    before = device.state.reclaimer.live.copy()
     gc.freeze()
     while run_once(scenario):
         pass

@@ -89,6 +89,36 @@ def graphs(device, step):
         assert_holds(first, buffer, stepped(1, 2))
 
 
+def graphs_by_hand(device, step):
+    with device.stream() as stream, device.graph() as graph:
+        buffer = stream.empty(100, np.uint32)
+        node = graph.add_launch(step.kernel, 2, 64, 100, 2, buffer, after=[graph.add_fill(buffer, 1)])
+        graph.launch(stream)
+        node.update(100, 3, buffer)
+        graph.launch(stream)
+        assert_holds(stream, buffer, stepped(1, 3))
+
+
+def views(device, _):
+    with device.stream() as stream:
+        buffer = stream.to_device(VALUES).reshape((10, 10))
+        stream.fill(buffer[:, 0], 7)
+        assert_holds(stream, buffer.T[0], 7)
+        assert stream.to_host(stream.pointers([buffer]))[0] == buffer.ptr
+
+
+class Foreign:
+    def __init__(self, buffer):
+        self.__dlpack__, self.__dlpack_device__ = buffer.__dlpack__, buffer.__dlpack_device__
+
+
+def foreign_arrays(device, step):
+    with device.stream() as stream:
+        foreign = Foreign(stream.zeros(100, np.uint32))
+        launch_over(step.kernel, stream, 100, 4, foreign)
+        assert_holds(stream, stream.borrow(foreign), 4)
+
+
 def calls(device, _):
     with device.stream() as stream:
         buffer = stream.zeros(100, np.uint32, memory="pinned")
@@ -111,6 +141,6 @@ def pinning(device, _):
 
 
 def supported(device):
-    needs = {graphs: "graphs", calls: "host_calls", busy_uploads: "host_calls", pinning: "pin_in_place"}
-    scenarios = [memory, reuse, large_copies, events, modules, launches, *needs]
+    needs = {graphs: "graphs", graphs_by_hand: "graphs", calls: "host_calls", busy_uploads: "host_calls", pinning: "pin_in_place"}
+    scenarios = [memory, reuse, large_copies, events, modules, launches, views, foreign_arrays, *needs]
     return [scenario for scenario in scenarios if device.supports(needs.get(scenario, "compile"))]
