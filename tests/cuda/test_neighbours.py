@@ -204,7 +204,9 @@ def test_the_autograd_example(torch, capsys, on_side_stream):
 @pytest.mark.parametrize("library", ["torch", "cupy"])
 def test_their_next_operation_sees_our_launch_with_no_wait_on_the_host(request, gpu_stream, axpy, library):
     module = request.getfixturevalue(library)
-    x, y = (module.ones(N, dtype=module.float32, **{"device": "cuda"} if library == "torch" else {}) for _ in "xy")
+    x, y = (
+        module.ones(N, dtype=module.float32, **{"device": "cuda"} if library == "torch" else {}) for _ in "xy"
+    )
     spin = gpu_stream.device.compile(SPIN).kernel("spin")
     for cycles, total in ((0, 3), (5 * CYCLES, 5), (5 * CYCLES, 7)):  # the first loads their kernels
         spin.launch(gpu_stream, 1, 1, cycles)

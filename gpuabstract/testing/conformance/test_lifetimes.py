@@ -48,7 +48,9 @@ USES = {
     "copy": lambda stream, _, source, target: stream.copy(target, source),
     "launch": lambda stream, kernel, *buffers: launch_over(kernel, stream, N, *buffers),
     "bound launch": lambda stream, kernel, *buffers: kernel.bind(stream, 16, 64, N, *buffers)(),
-    "borrowed": lambda stream, kernel, source, target: launch_over(kernel, stream, N, stream.borrow(source), target),
+    "borrowed": lambda stream, kernel, source, target: launch_over(
+        kernel, stream, N, stream.borrow(source), target
+    ),
 }
 
 
@@ -210,7 +212,9 @@ def test_a_kernel_keeps_its_module_alive(gpu_device, gpu_stream, basic):
     assert result_of(gpu_stream, count, 3, dtype=np.uint32) == 3
 
 
-def test_dropping_a_stream_and_a_module_neither_waits_nor_cancels_their_work(gpu_device, gpu_stream, basic, hold):
+def test_dropping_a_stream_and_a_module_neither_waits_nor_cancels_their_work(
+    gpu_device, gpu_stream, basic, hold
+):
     counter = gpu_stream.zeros(1, np.uint32)
     count = gpu_device.load(basic.image).kernel("count")
     stream = gpu_device.stream()

@@ -44,7 +44,9 @@ def close(things):
 
 disturb, depth = globals()[sys.argv[1]], int(sys.argv[2])
 EXPECTED = {finalizer: (), close: gpu.ClosedError}.get(disturb, KeyboardInterrupt)
-install, EVENTS = (sys.settrace, ["line"]) if disturb is ctrl_c_at_lines else (sys.setprofile, ["call", "c_return"])
+install, EVENTS = (
+    (sys.settrace, ["line"]) if disturb is ctrl_c_at_lines else (sys.setprofile, ["call", "c_return"])
+)
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job ignores it
 device, seen, closers = gpu.device(), set(), []
 step = scenarios.Step(device)
@@ -101,7 +103,9 @@ def run_once(scenario):
         assert eventually(lambda: not device.state.reclaimer.has_queued_calls()), (
             "nothing would ever be freed again"
         )
-        assert eventually(is_all_released), f"left: {[each.name for each in device.state.reclaimer.live - before]}"
+        assert eventually(is_all_released), (
+            f"left: {[each.name for each in device.state.reclaimer.live - before]}"
+        )
         lasting.fill(counter, len(seen))
         with ThreadPoolExecutor(1) as other_thread:
             other_thread.submit(assert_holds, lasting, counter, len(seen)).result()

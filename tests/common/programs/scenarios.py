@@ -141,6 +141,12 @@ def pinning(device, _):
 
 
 def supported(device):
-    needs = {graphs: "graphs", graphs_by_hand: "graphs", calls: "host_calls", busy_uploads: "host_calls", pinning: "pin_in_place"}
+    needs = {
+        graphs: "graphs",
+        graphs_by_hand: "graphs",
+        calls: "host_calls",
+        busy_uploads: "host_calls",
+        pinning: "pin_in_place",
+    }
     scenarios = [memory, reuse, large_copies, events, modules, launches, views, foreign_arrays, *needs]
     return [scenario for scenario in scenarios if device.supports(needs.get(scenario, "compile"))]
