@@ -35,7 +35,7 @@ def test_a_shift_by_the_width_leaves_no_bits(stream, conversions):
 def test_a_conversion_that_gcc_cannot_change_goes_to_clang_or_is_refused(device, stream, monkeypatch):
     source = "struct S { int bits : 9; };\n__global__ void add(S* s, float x) { s->bits += x; }"
     cell = stream.zeros(1, np.int32)
-    device.compile(source).kernel("add").launch(stream, 1, 1, cell, 1e20)
+    device.compile(source).kernel("add").launch(stream, 1, 1, cell.view("u1"), 1e20)
     assert stream.to_host(cell)[0] == 511  # the low bits of the largest int
     monkeypatch.setenv("GPUABSTRACT_CXX", "g++")
     monkeypatch.setenv("GPUABSTRACT_CLANG", "/absent")
