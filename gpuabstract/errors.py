@@ -67,7 +67,11 @@ class LaunchError(DeviceError):
 
 
 class DeviceFaultError(DeviceError):
-    """A kernel faulted. The device is unusable for the rest of the process."""
+    """A kernel faulted. The device is unusable for the rest of the process, unless `is_fatal` is false."""
+
+    is_fatal = True  # false for a report of GPUABSTRACT_CHECK
 
     def __str__(self) -> str:
+        if not self.is_fatal:
+            return super().__str__()
         return f"{super().__str__()}. The device cannot be used again: restart the process."

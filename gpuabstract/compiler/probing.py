@@ -40,6 +40,7 @@ class Build(NamedTuple):
     log: str
     symbols: Sequence[str]  # of every kernel, the probes included
     requested: Sequence[str]  # the symbol of each kernel that was asked for
+    expanded: str = ""  # the preprocessed source, which also has the kernels of headers and macros
 
 
 _Kernel = tuple[str, str]  # a name, and an expression for its address
@@ -71,7 +72,7 @@ def compile_with_signatures(
     refused = [unnameable(known[kernel]) for kernel in known.keys() - set(kernels)]
 
     codes = {int(index): found for index, found in _PROBE_SYMBOL.findall(" ".join(result.symbols))}
-    labels = {match[1]: match[2] for match in declarations}
+    labels = {match[1]: match[2] for match in [*_KERNEL.finditer(result.expanded), *declarations]}
     numbers = [[int(code) for code in re.findall(r"\d+", codes[index])] for index in range(len(kernels))]
     layouts, types = _layouts(request, [address for _, address in kernels], numbers, debug_build)
     entries = []

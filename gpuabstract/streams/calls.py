@@ -105,8 +105,8 @@ class Calls:
             self.run(name, run)
             for lender in lenders:
                 lender.hand_back(state)
-        except DeviceFaultError:
-            self.device.fault_reported = True
+        except DeviceFaultError as error:
+            self.device.fault_reported |= error.is_fatal
             raise
 
     def submit_between(self, name: str, run: Callable[[StreamState], object], *leases: Lease) -> None:

@@ -1,60 +1,56 @@
-"""GPUABSTRACT_CHECK=1 finds kernels' own bugs."""
-
-import functools
+"""GPUABSTRACT_CHECK=1 as a setting of the process. tests/bugs has the checker's own tests."""
 
 import pytest
 
-CULPRIT = "in block (2, 0, 0), thread (37, 0, 0)"
+import gpuabstract as gpu
+
+SOURCE = "__global__ void k(int* x) {\n    x[threadIdx.x] = 1;\n}"
 
 
-@pytest.fixture(scope="module")
-def run_checked(run_program):
-    return functools.partial(run_program, "run_bug", GPUABSTRACT_CHECK="1")
+@pytest.fixture
+def image(tmp_path, monkeypatch):
+    def build(checked):
+        monkeypatch.setenv("GPUABSTRACT_CHECK", checked)
+        (tmp_path / "k.gpu").write_bytes(gpu.compile(SOURCE, "host"))
+        return tmp_path / "k.gpu"
+
+    return build
 
 
 @pytest.mark.parametrize(
     ("kernel", "number", "reason"),
     [
-        ("write_at", 100, "writes 4 bytes outside a buffer"),
-        ("read_at", 5000, "reads 4 bytes outside a buffer"),
-        ("read_at", -1, "illegal memory access"),
-        ("write_at", 10_000_000, "illegal memory access"),
-        ("add_at", 100, "outside a buffer"),
-        ("clear_bytes", 401, "outside a buffer"),
-        ("write_after_barrier", 100, "outside a buffer"),
-        ("write_static_shared", 64, "outside its shared memory"),
-        ("write_static_shared", -1, "outside its shared memory"),
-        ("write_dynamic_shared", 10, "outside its shared memory"),
+        ("write_after_barrier", 100, "writes data[100], and data has 100 items"),
+        ("write_static_shared", -1, "uses index -1"),
         ("split_barrier", 1, "barrier on line 52, and others at the one on line 54"),
         ("skip_shuffle", 1, "does not reach a warp operation"),
+        ("recurse_after_barrier", 10_000, "overflowed its stack"),
     ],
 )
-def test_a_bug_names_the_kernel_the_block_and_the_thread(run_checked, kernel, number, reason):
-    message = run_checked(kernel, number)
-    assert f"kernel {kernel} faulted {CULPRIT}" in message
+def test_a_bug_names_the_kernel_the_block_and_the_thread(run_program, kernel, number, reason):
+    message = run_program("run_bug", kernel, number, GPUABSTRACT_CHECK="1")
+    assert f"kernel {kernel}, block (2, 0, 0), thread (37, 0, 0)" in message
     assert reason in message
 
 
-@pytest.mark.parametrize(
-    ("kernel", "number", "values"),
-    [
-        ("write_at", 99, "-1 -1"),
-        ("clear_bytes", 400, "0 0"),
-        ("write_static_shared", 37, "1 1"),
-        ("write_dynamic_shared", 9, "-1 -1"),
-        ("skip_barrier", 1, "-1 -1"),
-        ("split_barrier", 0, "-1 -1"),
-        ("skip_shuffle", 0, "1 1"),
-    ],
-)
-def test_what_is_just_within_the_rules_runs_and_new_memory_is_poisoned(run_checked, kernel, number, values):
-    assert run_checked(kernel, number) == f"{values}\n"
-
-
-def test_shared_memory_is_poisoned(run_checked):
-    assert run_checked("read_unset_shared", 0) == "-2 -1\n"
-
-
 @pytest.mark.parametrize("kernel", ["write_volatile_at", "write_at", "add_at"])
-def test_a_source_with_volatile_accesses_is_checked_too(run_checked, kernel):
-    assert f"{CULPRIT}: it writes" in run_checked(kernel, 100, "-DIN_STEP")
+def test_a_source_with_volatile_accesses_is_checked_too(run_program, kernel):
+    assert "data[100]" in run_program("run_bug", kernel, 100, "-DIN_STEP", GPUABSTRACT_CHECK="1")
+
+
+def test_a_thread_may_return_before_a_barrier_and_new_memory_is_poisoned(run_program):
+    assert run_program("run_bug", "skip_barrier", 1, GPUABSTRACT_CHECK="1") == "-1 -1\n"
+
+
+def test_an_image_without_checks_is_refused(run_program, image):
+    message = run_program("run_image", image("0"), 4, GPUABSTRACT_CHECK="1")
+    assert message.startswith("InvalidImageError")
+    assert "compiled without checks" in message
+
+
+def test_an_image_with_checks_quotes_its_source(run_program, image):
+    assert ":2: x[threadIdx.x] = 1;" in run_program("run_image", image("1"), 5, GPUABSTRACT_CHECK="1")
+
+
+def test_an_image_with_checks_also_runs_without_the_checker(run_program, image):
+    assert run_program("run_image", image("1"), 4) == "[1 1 1 1]\n"

@@ -127,3 +127,37 @@ def test_an_unrelated_run_loads_neither_numpy_nor_a_backend(run):
             assert not [name for name in sys.modules if name.startswith(heavy)]
     """
     run(source).assert_outcomes(passed=1)
+
+
+def test_with_gpu_check_a_bug_fails_its_own_test_and_no_other(run, pytester, monkeypatch):
+    monkeypatch.setenv("GPUABSTRACT_BACKEND", "twin")
+    pytester.makeconftest("import gpuabstract as gpu; gpu.device()")
+    source = """
+        import gpuabstract as gpu
+        kernel = gpu.device().compile("__global__ void k(int* x) { x[threadIdx.x] = 1; }").kernel("k")
+        stream = gpu.device().stream()
+
+        def test_waits():
+            kernel.launch(stream, 1, 5, stream.empty(4, "i4"))
+            stream.synchronize()
+
+        def test_never_waits():
+            kernel.launch(stream, 1, 7, stream.empty(6, "i4"))
+
+        def test_sound(gpu_stream):
+            kernel.launch(gpu_stream, 1, 4, x := gpu_stream.empty(4, "i4"))
+            assert gpu_stream.to_host(x).tolist() == [1] * 4
+    """
+    result = run(source, "--gpu-check")
+    result.assert_outcomes(passed=2, failed=1, errors=1)
+    result.stdout.fnmatch_lines(
+        ["*ERROR at teardown of test_never_waits*", "*x has 6 items*", "*x has 4 items*"]
+    )
+
+
+def test_gpu_check_is_refused_where_it_would_check_nothing(run, pytester):
+    result = run("def test_unrelated(): pass", "--gpu-check", "--gpu-backend", "twin")
+    result.stderr.fnmatch_lines(["*--gpu-check checks only the host backend*"])
+    pytester.makepyfile(early="import gpuabstract as gpu; gpu.device()")
+    result = run("def test_unrelated(): pass", "--gpu-check", "-p", "early")
+    result.stderr.fnmatch_lines(["*already open, with no checks*"])

@@ -149,7 +149,7 @@ class Nvrtc(RuntimeCompiler):
     def _build(self, request: Request, flags: list[str], appendix: str, addresses: Sequence[str]) -> Build:
         count = len(addresses)
         probes = [f"&{probe_name(index)}" for index in range(count)]
-        binary, log, symbols, requested = super()._build(request, flags, appendix, [*addresses, *probes])
+        binary, log, symbols, requested, _ = super()._build(request, flags, appendix, [*addresses, *probes])
         return Build(binary, log, [*symbols, *requested[count:]], requested[:count])
 
     def _check_architecture(self, architecture: str) -> None:

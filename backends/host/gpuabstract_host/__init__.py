@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from gpuabstract import settings
 from gpuabstract.plugin import Backend, Platform, hookimpl
 from gpuabstract_host.toolchain import find_compiler
 
@@ -19,6 +20,10 @@ class HostPlatform(Platform):
         return 1
 
     def open(self, index: int) -> Backend:
+        if settings.CHECK.get():
+            from gpuabstract_host.checker import CheckingBackend
+
+            return CheckingBackend()
         from gpuabstract_host.backend import HostBackend
 
         return HostBackend()

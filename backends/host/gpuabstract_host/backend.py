@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from types import SimpleNamespace
 from typing import TypeVar
 
-from gpuabstract import settings
 from gpuabstract.compiler import Parameter, formats
 from gpuabstract.errors import DeviceError, DeviceFaultError
 from gpuabstract.plugin import (
@@ -29,7 +28,7 @@ from gpuabstract_host.engine import Engine, Launch
 from gpuabstract_host.events import Event, SharedEvent
 from gpuabstract_host.memory import Heap
 from gpuabstract_host.modules import Module
-from gpuabstract_host.streams import Barrier, Mark, Recording, Stream
+from gpuabstract_host.streams import Barrier, Mark, Queue, Recording, Stream
 
 T = TypeVar("T")
 
@@ -62,17 +61,16 @@ class HostBackend(Backend):
     inline_upload_bytes = 64 << 10
     wants_staging = False
 
-    def __init__(self) -> None:
+    def __init__(self, guards_memory: bool = False) -> None:
         self.properties = properties.device_properties()
         self.dlpack_types = {"device": _DLPACK_CPU, "pinned": _DLPACK_CPU, "managed": _DLPACK_CPU}
         self.api = api.dispatcher(self)
-        checked = settings.CHECK.get()
-        self._heap = Heap(checked)
-        self._engine = Engine(self.properties.compute_units, self._heap if checked else None)
+        self._heap = Heap(guards_memory)
+        self._engine = Engine(self.properties.compute_units)
         self._fault = self._engine.fault
         self._fault_message = ""
         self._streams = Table[Stream]()
-        self._queues = Table[Stream | Recording]()  # the streams, and the graphs that are being made
+        self._queues = Table[Queue]()  # the streams, and the graphs that are being made
         self._events = Table[Event]()
         self._gates = Table[tuple[Mark, threading.Event]]()
         self._graphs = Table[Recording]()
@@ -299,15 +297,18 @@ class HostBackend(Backend):
 
     @entry("GraphCreate", results=1)
     def graph_create(self, steps: Sequence[GraphStep]) -> int:
-        recording = Recording()
+        recording = self._new_recording()
         stream = self._queues.add(recording)
         try:
             for step in steps:
-                recording.start_step()
+                recording.start_step(step)
                 step.run(stream)
         finally:
             del self._queues[stream]
         return self._graphs.add(recording)
+
+    def _new_recording(self) -> Recording:
+        return Recording()
 
     @entry("GraphLaunch")
     def graph_launch(self, graph: int, stream: int) -> None:

@@ -24,6 +24,11 @@ def seal(shared_object: bytes, architecture: str) -> bytes:
     return body + hashlib.sha256(body).digest()
 
 
+def contents(binary: bytes) -> bytes:
+    """What `seal` was given."""
+    return binary[: -_TRAILER.size - _DIGEST_SIZE]
+
+
 def verify(binary: bytes) -> None:
     """Raise InvalidImageError unless the binary is ours, whole, and for this CPU."""
     body, digest = binary[:-_DIGEST_SIZE], binary[-_DIGEST_SIZE:]

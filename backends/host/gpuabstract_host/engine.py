@@ -7,7 +7,6 @@ import threading
 from gpuabstract.compiler.symbols import split_function
 from gpuabstract.plugin import LaunchRecord
 from gpuabstract_host import abi
-from gpuabstract_host.memory import Heap
 from gpuabstract_host.modules import Module
 
 _SHAPE_BYTES = 32  # the start of a record's configuration is abi.h's Shape, padded
@@ -29,15 +28,14 @@ class Launch:
 
     def __repr__(self) -> str:
         kernel = abi.Kernel.from_address(abi.PACKED_LAUNCH.unpack_from(self.head)[0])
-        return f"<{_name(kernel)}>"
+        return f"<{kernel_name(kernel)}>"
 
 
 class Engine:
-    def __init__(self, cores: int, checked_heap: Heap | None) -> None:
+    def __init__(self, cores: int) -> None:
         self.fault = abi.Fault()
         self.source: Module | None = None  # the module whose engine runs all kernels; never unloaded
         self._cores = cores
-        self._heap = checked_heap
         self._lock = threading.RLock()
 
     def adopt(self, module: Module) -> None:
@@ -45,14 +43,11 @@ class Engine:
         with self._lock:
             self.source = self.source or module
 
-    def device(self, priority: int) -> abi.Device:
-        return abi.Device(ctypes.pointer(self.fault), self._cores, priority=priority)
+    def device(self, priority: int, fault: abi.Fault) -> abi.Device:
+        return abi.Device(ctypes.pointer(fault), self._cores, priority=priority)
 
     def run(self, device: abi.Device, launches: bytes) -> None:
         assert self.source is not None
-        if self._heap:
-            ranges = self._heap.ranges()
-            device.buffers, device.buffer_count = ranges, len(ranges)
         self.source.engine.run_packed(device, launches, len(launches))
 
     def fail(self, reason: str) -> None:
@@ -71,9 +66,9 @@ class Engine:
             place = f" in block {tuple(fault.position.block)}, thread {tuple(fault.position.thread)}"
         address = f" (address {fault.address:#x})" if fault.address else ""
         is_vague = not fault.has_position and not fault.kernel.contents.code.contents.is_checked
-        advice = ". Compiled with GPUABSTRACT_CHECK=1, it would name the thread" if is_vague else ""
-        return f"kernel {_name(fault.kernel.contents)} faulted{place}: {reason}{address}{advice}"
+        advice = ". With GPUABSTRACT_CHECK=1, this would name the thread and the line" if is_vague else ""
+        return f"kernel {kernel_name(fault.kernel.contents)} faulted{place}: {reason}{address}{advice}"
 
 
-def _name(kernel: abi.Kernel) -> str:
+def kernel_name(kernel: abi.Kernel) -> str:
     return split_function(kernel.symbol.decode())[0]

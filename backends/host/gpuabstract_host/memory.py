@@ -1,7 +1,6 @@
 """Allocations. Every kind of memory is a mapping of ordinary pages."""
 
 import bisect
-import ctypes
 import mmap
 import os
 import stat
@@ -10,7 +9,7 @@ from dataclasses import dataclass
 
 from gpuabstract.errors import DeviceError, OutOfMemoryError
 from gpuabstract.plugin import Memory, MemoryInfo
-from gpuabstract_host import abi, libc, machine
+from gpuabstract_host import libc, machine
 from gpuabstract_host.sharing import SharedFile
 
 POISON = b"\xff"  # NaN as any float, and -1 as any integer
@@ -32,14 +31,13 @@ class Region:
 
 
 class Heap:
-    def __init__(self, checked: bool) -> None:
-        self._margin = _CHECKED_MARGIN if checked else 0
+    def __init__(self, is_guarded: bool) -> None:
+        self._margin = _CHECKED_MARGIN if is_guarded else 0
         self._total = machine.memory().total
         self._lock = threading.RLock()  # a finalizer may free memory while its thread holds this
         self._regions: dict[tuple[int, bool], Region] = {}  # by start and is_mapped
         self._order: list[tuple[int, bool]] = []  # those keys
         self._mapped_bytes = 0
-        self._ranges: ctypes.Array[abi.Range] | None = None
 
     def info(self) -> MemoryInfo:
         # Linux counts pages only once they are touched, which would be too late to refuse them.
@@ -117,15 +115,6 @@ class Heap:
             raise ValueError(f"the descriptor must map for reading and writing: {error.message}") from None
         return self._add(Region(start, size, "device", self._margin))
 
-    def ranges(self) -> "ctypes.Array[abi.Range]":
-        """The allocations that a checked kernel must stay inside, in order."""
-        with self._lock:
-            if self._ranges is None:
-                regions = sorted(self._regions.copy().items())
-                rows = [abi.Range(region.start, region.size) for _, region in regions if region.is_mapped]
-                self._ranges = (abi.Range * len(rows))(*rows)
-            return self._ranges
-
     def _map(self, size: int, flags: int, descriptor: int = -1) -> int:
         if not self._margin:
             return libc.mmap(0, size, _READ_WRITE, flags, descriptor)
@@ -149,7 +138,6 @@ class Heap:
             self._regions[region.start, region.is_mapped] = region
             bisect.insort(self._order, (region.start, region.is_mapped))
             self._mapped_bytes += region.size * region.is_mapped
-            self._ranges = None
         return region.start
 
     def _remove(self, start: int, is_mapped: bool) -> Region:
@@ -160,5 +148,4 @@ class Heap:
                 self._order[bisect.bisect_left(self._order, (start, is_mapped))],
             )
             self._mapped_bytes -= region.size * is_mapped
-            self._ranges = None
         return region

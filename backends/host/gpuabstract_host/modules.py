@@ -15,7 +15,7 @@ _loads = itertools.count(1)
 class Module:
     def __init__(self, data: bytes) -> None:
         binary.verify(data)
-        self._library = _open(data)
+        self._library = open_library(data)
         table = abi.Module.in_dll(self._library, abi.ENTRY_POINT)
         self.engine: abi.Engine = table.engine.contents
         self.kernels: dict[str, abi.Kernel] = {
@@ -39,6 +39,15 @@ class Module:
         libc.mprotect(address - slack, size + slack, mmap.PROT_READ | mmap.PROT_WRITE)
         return address, size
 
+    def handles(self) -> list[int]:
+        return [ctypes.addressof(kernel) for kernel in self.kernels.values()]
+
+    def address_of(self, export: str) -> int:
+        return ctypes.addressof(ctypes.c_char.in_dll(self._library, export))
+
+    def pointer_at(self, export: str) -> int:
+        return ctypes.c_uint64.in_dll(self._library, export).value
+
     def holds(self, pointer: int) -> bool:
         return any(0 <= pointer - address < size for address, size in self._variables.values())
 
@@ -46,7 +55,7 @@ class Module:
         _ctypes.dlclose(self._library._handle)
 
 
-def _open(data: bytes) -> ctypes.CDLL:
+def open_library(data: bytes) -> ctypes.CDLL:
     with open(memfd_create("gpuabstract kernels"), "wb") as file:
         file.write(data)
         file.flush()

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
 
 from gpuabstract.errors import NotSupportedError, OutOfMemoryError
+from gpuabstract.plugin import GraphStep
 from gpuabstract_host import libc
 from gpuabstract_host.engine import Engine
 
@@ -35,6 +36,10 @@ Operation = bytes | Barrier | list["Operation"] | Callable[[], object]
 _BREAK: list[Operation] = []  # ends a batch, and does not count as an operation
 
 
+class Queue(Protocol):
+    def submit(self, operation: Operation, /) -> object: ...
+
+
 class Recording:
     """A graph. It stands in for a stream while it is made."""
 
@@ -42,9 +47,11 @@ class Recording:
         self._operations: list[Operation] = []
         self._starts: list[int] = []  # of each step, among those
         self._joined: list[list[Operation]] = []  # never changed once made, since queued launches hold it
-        self.submit = self._operations.append
 
-    def start_step(self) -> None:
+    def submit(self, operation: Operation) -> None:
+        self._operations.append(operation)
+
+    def start_step(self, step: GraphStep) -> None:
         self._starts.append(len(self._operations))
 
     def replace_step(self, position: int, launch: bytes) -> None:
@@ -65,7 +72,8 @@ class Recording:
 class Stream:
     def __init__(self, engine: Engine, priority: int) -> None:
         self._engine = engine
-        self._device = engine.device(priority)
+        self.priority = priority
+        self._device = engine.device(priority, engine.fault)
         self._operations: queue.SimpleQueue[Operation | None] = queue.SimpleQueue()
         self._submitted = self._completed = self._marked = 0
         self._waiters: dict[threading.Lock, int] = {}
@@ -79,7 +87,11 @@ class Stream:
     def submit(self, operation: Operation) -> int:
         """Returns the position just before the operation."""
         if self._submitted - self._completed >= _DEPTH:
-            self._make_room()
+            self.make_room()
+        return self.append(operation)
+
+    def append(self, operation: Operation) -> int:
+        """`submit` that never waits for room."""
         put = self._operations.put
         self._submitted = end = self._submitted + 1; put(operation)  # fmt: skip  # noqa: E702
         return end - 1
@@ -127,7 +139,7 @@ class Stream:
     def _is_own_thread(self) -> bool:
         return threading.get_ident() == self._thread.ident and self._thread.is_alive()
 
-    def _make_room(self) -> None:
+    def make_room(self) -> None:
         # At a barrier, the stream may be waiting for the very thread that is asking for room.
         while self._submitted - self._completed >= _DEPTH:
             if isinstance(self._running, Barrier) or self._engine.fault.state or self._is_own_thread():

@@ -27,8 +27,6 @@ _LANGUAGE = (
     *("-fvisibility=hidden", "-fsigned-char", "-ftls-model=local-dynamic", "-fcf-protection=none"),
     "-U_FORTIFY_SOURCE",
 )
-# The address sanitizer only inserts calls, which access_checks.h answers.
-CHECK_SETTINGS = ("asan-instrumentation-with-call-threshold=0", "asan-stack=0", "asan-globals=0")
 
 
 def find_compiler() -> tuple[str, ...]:

@@ -14,16 +14,19 @@ from pathlib import Path
 
 from gpuabstract import settings
 from gpuabstract.compiler import INCLUDE, Build, CudaCppCompiler, Image, Request, compile_with_signatures
+from gpuabstract.compiler.includes import user_headers
 from gpuabstract.compiler.interface import file_identity
 from gpuabstract.compiler.llvm import find_clang
+from gpuabstract.compiler.options import normalise
 from gpuabstract.compiler.symbols import split_function
 from gpuabstract.errors import CompileError, Error, NotConfiguredError
 from gpuabstract_host import abi, architectures, binary
-from gpuabstract_host.compiler import clang, gcc, host_code, objects, source, tables
+from gpuabstract_host.compiler import clang, gcc, host_code, instrumenting, objects, source, tables
 from gpuabstract_host.toolchain import Target, describe, find_compiler
 
 HEADERS = Path(__file__).parents[1] / "include"
 
+_LIBRARY = (f"{HEADERS}/", f"{INCLUDE}/")  # the folders of headers that are not the user's
 _KERNELS = (
     *("-fno-math-errno", "-fno-trapping-math", "-fno-builtin-printf", "-fstack-clash-protection"),
     *("-ffunction-sections", "-fdata-sections", "-Wno-attributes", "-Wno-narrowing"),
@@ -50,6 +53,16 @@ class HostCompiler(CudaCppCompiler):
 
     def default_architecture(self) -> str:
         return os.uname().machine
+
+    def compile(self, request: Request) -> Image:
+        image = super().compile(request)
+        if not (notes := instrumenting.read_notes(image.binary)):
+            return image
+        headers = user_headers(normalise(request, for_nvidia=False)).headers
+        sources = {header.path: header.data.decode(errors="replace") for header in headers}
+        notes = notes._replace(sources=sources | {request.filename: request.text})
+        noted = instrumenting.with_notes(binary.contents(image.binary), notes)
+        return image._replace(binary=binary.seal(noted, image.architecture))
 
     def compile_device_code(self, request: Request) -> Image:
         if request.architecture not in architectures.KNOWN:
@@ -88,7 +101,7 @@ def _build(
     runtime = threading.Thread(target=_prepare_runtime, args=[target])
     runtime.start()
     try:
-        assembly, log, declarations = _compile_to_assembly(target, request, folder, text)
+        (assembly, log, declarations), unit = _compile_to_assembly(target, request, folder, text)
     finally:
         runtime.join()
     host_code.refuse_ptx(assembly)
@@ -105,26 +118,32 @@ def _build(
             )
 
     link = functools.partial(_link, target, folder, contents.needs_cpp_library())
+    if target.checked:
+        guarded = contents.data_symbols()
+        assembly = instrumenting.adapt(assembly, set(guarded))
     assembly = tables.keep_names_local(assembly, contents.plain_names())
     assembly += tables.module(kernels, contents.variables())
     if contents.extern_shared() or target.checked:
         assembly += tables.dynamic_shared_memory(contents.extern_shared(), target.checked)
-    if target.checked:  # only a first link tells where shared memory lies
-        layout = objects.thread_local_layout(link(assembly + tables.local_variables([])))
-        assembly += tables.local_variables(layout)
-    sealed = binary.seal(link(assembly), request.architecture)
-    return Build(sealed, log, contents.kernel_symbols(), [kernel.symbol for kernel in kernels])
+    linked = link(assembly)
+    if target.checked:
+        linked = instrumenting.with_notes(linked, instrumenting.Notes(guarded, list(_LIBRARY), {}))
+    sealed = binary.seal(linked, request.architecture)
+    expanded = source.LINE_MARKER.sub("", unit.text) if target.checked else ""  # reports name the parameters
+    return Build(sealed, log, contents.kernel_symbols(), [kernel.symbol for kernel in kernels], expanded)
 
 
 def _debug_build(target: Target, request: Request, folder: Path, appendix: str) -> bytes:
     flags = [*target.flags(), *_KERNELS, *request.flags(), "-fno-lto", "-DGPUABSTRACT_HOST_IN_STEP=0", "-w"]
     text = f"#include <gpuabstract_host/prelude.h>\n{request.numbered_text()}{appendix}"
     expanded = target.run("-E", "-nostdinc", *flags, "-x", "c++", "-", text=text)[0]
-    unit = source.Unit(*source.split_prelude(expanded), "", flags, False, (f"{HEADERS}/", f"{INCLUDE}/"))
+    unit = source.Unit(*source.split_prelude(expanded), "", flags, False, _LIBRARY)
     return (clang.debug_build if describe(target).is_clang else gcc.debug_build)(target, unit, folder)
 
 
-def _compile_to_assembly(target: Target, request: Request, folder: Path, text: str) -> source.Assembly:
+def _compile_to_assembly(
+    target: Target, request: Request, folder: Path, text: str
+) -> tuple[source.Assembly, source.Unit]:
     is_clang = describe(target).is_clang
     tuning, compile_unit = (clang.tuning, clang.compile) if is_clang else (gcc.tuning, gcc.compile)
 
@@ -133,25 +152,22 @@ def _compile_to_assembly(target: Target, request: Request, folder: Path, text: s
         flags.append(f"-DGPUABSTRACT_HOST_IN_STEP={in_step:d}")
         # The system's headers are left out, as on a GPU. They would also take names such as `random`.
         expanded, log = target.run("-E", "-nostdinc", *flags, "-x", "c++", "-", text=text)
-        return source.Unit(
-            *source.split_prelude(expanded), log, flags, in_step, (f"{HEADERS}/", f"{INCLUDE}/")
-        )
+        return source.Unit(*source.split_prelude(expanded), log, flags, in_step, _LIBRARY, target.checked)
 
     unit = preprocess(in_step=False)
     unit.refuse_initialised_shared()
     if unit.may_need_steps():
         assembly = compile_unit(target, preprocess(in_step=True), folder)
         if source.takes_steps(assembly.text):
-            return assembly
-    return compile_unit(target, unit, folder)
+            return assembly, unit
+    return compile_unit(target, unit, folder), unit
 
 
 def _link(target: Target, folder: Path, needs_cpp_library: bool, assembly: str) -> bytes:
     (folder / "runtime.o").write_bytes(_runtime(target))
     wrapped = ["printf", "__assert_fail", "__cxa_thread_atexit"]
-    wrapped += ["memcpy", "memmove", "memset"] if target.checked else []
     inputs = ["runtime.o", "-x", "assembler", "-", *["-lstdc++"] * needs_cpp_library, *_LIBRARIES]
-    wraps = [f"-Wl,--wrap={name}" for name in wrapped]
+    wraps = [f"-Wl,--wrap={name}" for name in wrapped] + [*instrumenting.LINK] * target.checked
     target.run(*_LINK, *wraps, *inputs, "-o", "module.so", folder=folder, text=assembly)
     return (folder / "module.so").read_bytes()
 

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from gpuabstract.compiler.probing import DEBUG_TYPES
-from gpuabstract_host.compiler import passes
+from gpuabstract_host.compiler import instrumenting, passes
 from gpuabstract_host.compiler.host_code import Declaration
 from gpuabstract_host.compiler.source import Assembly, Unit
-from gpuabstract_host.toolchain import CHECK_SETTINGS, Target
+from gpuabstract_host.toolchain import Target
 
 _MARK = "returns_twice"  # shows in the IR, on declarations too, and is taken out before any pass runs
 _QUIET = ("-Qunused-arguments", "-Wno-ignored-attributes", "-Wno-pass-failed")
@@ -29,11 +29,11 @@ _MAY_BE_IMPLICIT = re.compile(r"_Z.*(?:CI?[12]|D[012]|aS)[EI\d]")
 
 
 def tuning(target: Target, in_step: bool) -> list[str]:
-    settings = [*_IN_ORDER * in_step, *CHECK_SETTINGS * target.checked]
+    settings = [*_IN_ORDER * in_step, *instrumenting.CLANG_SETTINGS * target.checked]
     flags = [*_QUIET, *_AS_ON_A_GPU, *(word for setting in settings for word in ("-mllvm", f"-{setting}"))]
     flags += ["-fno-optimize-sibling-calls", "-Xclang", "-disable-lifetime-markers"] * in_step
     if target.checked:
-        return [*flags, "-O1", "-fsanitize=kernel-address"]
+        return [*flags, *instrumenting.CLANG]
     return [*flags, "-O3", "-fno-tree-slp-vectorize"]
 
 

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from gpuabstract.errors import CompileError
-from gpuabstract_host.compiler import division
+from gpuabstract_host.compiler import division, instrumenting
 from gpuabstract_host.compiler.edits import Edit, Editor, Line
 from gpuabstract_host.compiler.host_code import Declaration
 from gpuabstract_host.compiler.source import Assembly, Unit
-from gpuabstract_host.toolchain import CHECK_SETTINGS, Target, describe
+from gpuabstract_host.toolchain import Target, describe
 
 _MARK = "no_reorder"  # changes no code, and shows in the dump of the call graph
 _PREPROCESSED = ("-x", "c++-cpp-output", "-")
@@ -60,15 +60,17 @@ class ConversionError(CompileError):
 
 
 def tuning(target: Target, in_step: bool) -> list[str]:
-    if in_step:
-        if describe(target).gcc_version < _FIRST_TO_TRACE_VOLATILE:
-            raise CompileError(
-                f"keeping a warp in step for `volatile` or __activemask needs g++ {_FIRST_TO_TRACE_VOLATILE} "
-                "or later, or clang++: set GPUABSTRACT_CXX"
-            )
-        return [*_ALWAYS, "-O1" if target.checked else "-O2", *_IN_ORDER, *_TRACE_VOLATILE]
+    if (in_step or target.checked) and describe(target).gcc_version < _FIRST_TO_TRACE_VOLATILE:
+        what = (
+            "GPUABSTRACT_CHECK" if target.checked else "keeping a warp in step for `volatile` or __activemask"
+        )
+        raise CompileError(
+            f"{what} needs g++ {_FIRST_TO_TRACE_VOLATILE} or later, or clang++: set GPUABSTRACT_CXX"
+        )
     if target.checked:
-        return [*_ALWAYS, "-O1", "-fsanitize=kernel-address", *(f"--param={item}" for item in CHECK_SETTINGS)]
+        return [*_ALWAYS, *instrumenting.GCC, *_IN_ORDER, *_TRACE_VOLATILE]
+    if in_step:
+        return [*_ALWAYS, "-O2", *_IN_ORDER, *_TRACE_VOLATILE]
     # One vector store to threadIdx makes g++ think that pointers may reach it, and then it vectorises
     # no loop over threads. Such stores also slow a switch of fibers.
     return [*_ALWAYS, "-O3", "-fno-tree-slp-vectorize"]
@@ -79,7 +81,7 @@ def compile(target: Target, unit: Unit, folder: Path) -> Assembly:
     unit = unit._replace(prelude=prelude, text=text)
     result, inexact = _run_edited(target, unit, folder)
     if "return-type]" in result.log:
-        unit = unit._replace(flags=[*unit.flags, *_ALWAYS_RETURN])
+        unit = unit._replace(flags=[*unit.flags, *_ALWAYS_RETURN[: 1 if target.checked else 2]])
         result, inexact = _run_edited(target, unit, folder)
     assembly, log = result.text, unit.log + result.log
     if inexact:
@@ -163,14 +165,11 @@ def _implicit_conversions(target: Target, unit: Unit, editor: Editor) -> set[Edi
 
 
 def _redirected(call: re.Match[str], checked: bool) -> str:
-    """A call to the thread sanitizer, sent to steps.h or access_checks.h, or dropped."""
+    """A call to the thread sanitizer, sent to steps.h, kept for the checker, or dropped."""
     instruction, is_volatile, name, rest = call.groups()
     if is_volatile:
         return f"{instruction}gpuabstract_host_{name}{rest}"
-    if checked and name.startswith(("read", "write")):
-        name = name.replace("read", "load").replace("write", "store").replace("_range", "N")
-        return f"{instruction}__asan_{name}_noabort{rest}"
-    return call[0] if name.startswith("atomic") else ""
+    return call[0] if checked or name.startswith("atomic") else ""
 
 
 def _declarations(dump: str) -> Iterator[Declaration]:

@@ -3,7 +3,7 @@
 import re
 import struct
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from gpuabstract.compiler import elf
@@ -30,11 +30,10 @@ class Kernel(NamedTuple):
 
 
 class Local(NamedTuple):
-    """access_checks.h's LocalVariable."""
-
-    offset: int
+    offset: int  # from block_
     size: int
     is_shared: bool
+    symbol: str
 
 
 class ObjectFile:
@@ -71,6 +70,16 @@ class ObjectFile:
         hidden = re.compile(r"_Z[ZTG]|_ZN11gpuabstract|gpuabstract_|.*\.")
         found = (s for s in self._defined.values() if s.type == elf.OBJECT and not hidden.match(s.name))
         return [(symbol.name, symbol.size) for symbol in found]
+
+    def data_symbols(self) -> list[str]:
+        """Of all variables that a kernel may point to, a function's static ones too."""
+        hidden = re.compile(rf"_Z(?:T|GV)|_ZN11gpuabstract5Entry|gpuabstract_|\.|.*{LAUNCH_BOUND}")
+        return [
+            name
+            for name, symbol in self._defined.items()
+            if symbol.type == elf.OBJECT and symbol.size and symbol.section < len(self._sections)
+            if not hidden.match(name) and self._sections[symbol.section].name.endswith(name)
+        ]
 
     def needs_cpp_library(self) -> bool:
         """For `new` and its like. Reading that library doubles the time of a link."""
@@ -119,8 +128,10 @@ def _is_shared(symbol: elf.Symbol) -> bool:
     )
 
 
-def thread_local_layout(shared_object: bytes) -> list[Local]:
-    """Where the linker put each thread-local variable, in order."""
-    symbols = [symbol for symbol in elf.Elf(shared_object).symbols() if symbol.type == _THREAD_LOCAL]
-    origin = next(symbol.value for symbol in symbols if symbol.name == _BLOCK_STATE)
-    return sorted(Local(s.value - origin, s.size, _is_shared(s)) for s in symbols if s.size)
+def thread_locals(symbols: Iterable[elf.Symbol]) -> list[Local]:
+    """Where the linker put each thread-local variable of a shared object, in order."""
+    found = [symbol for symbol in symbols if symbol.type == _THREAD_LOCAL]
+    origin = next(symbol.value for symbol in found if symbol.name == _BLOCK_STATE)
+    return sorted(
+        Local(s.value - origin, s.size, _is_shared(s), s.name) for s in found if s.size or _is_shared(s)
+    )

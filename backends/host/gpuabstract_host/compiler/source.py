@@ -57,6 +57,7 @@ class Unit(NamedTuple):
     flags: list[str]
     in_step: bool  # see steps.h
     library: tuple[str, ...]  # the folders of headers that are not the user's
+    is_checked: bool = False
 
     def may_need_steps(self) -> bool:
         return bool(self._search_users_code(_NEEDS_STEPS))
@@ -70,7 +71,8 @@ class Unit(NamedTuple):
 
     def translated(self, mark: str) -> tuple[str, str]:
         """The prelude and the rest."""
-        settings = mark, "flatten, used" if self.in_step else "used", self.library
+        # Flattened, the library's code has an address for each of the user's lines that calls it.
+        settings = mark, "flatten, used" if self.in_step or self.is_checked else "used", self.library
         return _translate_prelude(self.prelude, *settings), translate(self.text, *settings)
 
     def _search_users_code(self, pattern: re.Pattern[str]) -> re.Match[str] | None:

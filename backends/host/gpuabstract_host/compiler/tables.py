@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 
 from gpuabstract_host import abi
-from gpuabstract_host.compiler.objects import DYNAMIC_SHARED, ROW, Kernel, Local
+from gpuabstract_host.compiler.objects import DYNAMIC_SHARED, ROW, Kernel
 
 _CHECK_GAP = 64 << 10  # as in prelude.h
 
@@ -55,18 +55,6 @@ def dynamic_shared_memory(symbols: Iterable[str], checked: bool) -> str:
         *(_define(symbol) for symbol in (*symbols, DYNAMIC_SHARED)),
         f".zero {size}",
         f".size {DYNAMIC_SHARED}, {size}",
-    )
-
-
-def local_variables(layout: Sequence[Local]) -> str:
-    """For access_checks.h."""
-    return _lines(
-        '.section .rodata.gpuabstract, "a"',
-        ".balign 8",
-        _define("gpuabstract_host_local_count"),
-        f".quad {len(layout)}",
-        _define("gpuabstract_host_locals"),
-        *(f".quad {offset}\n.long {size}, {is_shared:d}" for offset, size, is_shared in layout),
     )
 
 

@@ -3,10 +3,6 @@
 
 #include <gpuabstract/begin.h>
 
-#if GPUABSTRACT_HOST_CHECKED
-#include <assert.h>
-#endif
-
 // No always_inline, and nothing from a prelude: nvcc and the host code of whole files read this too.
 #ifdef __CUDACC__
 #define GPUABSTRACT_VIEW_ __host__ __device__
@@ -16,15 +12,9 @@
 
 namespace gpuabstract {
 
-// Every index of a View passes through here.
-GPUABSTRACT_VIEW_ inline void check_index_(int /* axis */, long long index_, long long length_) {
 #if GPUABSTRACT_HOST_CHECKED
-    const bool index_is_inside_the_view = 0 <= index_ && index_ < length_;
-    assert(index_is_inside_the_view);
-#else
-    (void)index_, (void)length_;
+GPUABSTRACT_VIEW_ void refuse_view_index(const volatile void*, int, long long, long long);
 #endif
-}
 
 template <class T_, int rank_> struct View {
     static_assert(rank_ > 0, "a View has at least one dimension: take a pointer for a single item");
@@ -64,7 +54,9 @@ template <class T_, int rank_> struct View {
 
     template <int axis_, class... Rest_>
     GPUABSTRACT_VIEW_ long long offset_(long long index_, Rest_... rest_) const {
-        check_index_(axis_, index_, shape_[axis_]);
+#if GPUABSTRACT_HOST_CHECKED
+        if (index_ < 0 || index_ >= shape_[axis_]) refuse_view_index(data_, axis_, index_, shape_[axis_]);
+#endif
         return index_ * strides_[axis_] + offset_<axis_ + 1>(rest_...);
     }
 };

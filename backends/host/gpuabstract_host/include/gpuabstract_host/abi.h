@@ -58,7 +58,7 @@ struct Fault {
 struct Device {
     Fault* fault;
     u64 cores;             // the most threads that one launch uses, unless it is cooperative
-    const Range* buffers;  // in order; a checked kernel may not touch the 64 KiB after each
+    const Range* buffers;  // none. Binaries whose Code::is_checked is 1 look here
     u64 buffer_count;
     long priority = 0;     // launches with a lower one get the engine's threads first
 };
@@ -83,7 +83,7 @@ struct Code {
     void (*locate)(Position*);  // of the kernel thread that the calling thread is running
     const u32* parameter_sizes;
     u32 parameter_count;
-    u32 is_checked;  // if so, `locate` is right at any instruction
+    u32 is_checked;  // 0, or the version of hooks.h. If so, `locate` is right at any instruction
 };
 
 struct Kernel {

@@ -3,8 +3,8 @@
 
 #include "threads.h"
 
-// g++'s thread sanitizer (steps.h) would turn these into calls of its library.
-#if GPUABSTRACT_HOST_IN_STEP
+// The thread sanitizer (steps.h, hooks.h) would turn these into calls of its library.
+#if GPUABSTRACT_HOST_IN_STEP || GPUABSTRACT_HOST_CHECKED
 #define GPUABSTRACT_UNTRACED_ __device__ inline __attribute__((noinline, no_sanitize_thread))
 #else
 #define GPUABSTRACT_UNTRACED_ GPUABSTRACT_DEVICE_
@@ -13,7 +13,6 @@
 namespace gpuabstract {
 
 template <class T> GPUABSTRACT_UNTRACED_ T swap_if_equal(T* address, T expected, T value) {
-    if constexpr (is_checked && is_in_step) check_access(address, sizeof(T), "writes");
     __atomic_compare_exchange_n(address, &expected, value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
     return expected;
 }
@@ -27,7 +26,6 @@ template <Atomic operation, class T> GPUABSTRACT_DEVICE_ T combined(T old, T val
 }
 
 template <Atomic operation, class T> GPUABSTRACT_UNTRACED_ T update(T* address, T value) {
-    if constexpr (is_checked && is_in_step) check_access(address, sizeof(T), "writes");
     constexpr bool is_real = T(0.5) != 0;
     if constexpr (operation == Atomic::exchange) {
         return __atomic_exchange_n(address, value, __ATOMIC_RELAXED);
@@ -48,13 +46,22 @@ template <Atomic operation, class T> GPUABSTRACT_UNTRACED_ T update(T* address, 
 
 GPUABSTRACT_UNTRACED_ void order_memory() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
 
-template <Scope, class T> GPUABSTRACT_DEVICE_ T compare_and_swap(T* address, T expected, T value) {
+template <Scope scope, class T> GPUABSTRACT_DEVICE_ void check_atomic(T* address, bool reads, bool writes) {
+    constexpr u32 kind = checks::is_strong | checks::is_atomic | checks::is_for_block * (scope == Scope::block);
+    if constexpr (is_checked) check_access(address, sizeof(T), kind | checks::reads * reads | checks::writes * writes);
+}
+
+template <Scope scope, class T> GPUABSTRACT_DEVICE_ T compare_and_swap(T* address, T expected, T value) {
+    gpuabstract::check_atomic<scope>(address, true, expected != value);
     const T old = gpuabstract::swap_if_equal(address, expected, value);
     if (old != expected || old == value) poll(true);
     return old;
 }
 
-template <Atomic operation, Scope, class T> GPUABSTRACT_DEVICE_ T atomic(T* address, T value) {
+template <Atomic operation, Scope scope, class T> GPUABSTRACT_DEVICE_ T atomic(T* address, T value) {
+    // An exchange is how kernels store atomically, and adding 0 is how they load.
+    const bool is_load = (operation == Atomic::add || operation == Atomic::bit_or) && value == 0;
+    gpuabstract::check_atomic<scope>(address, operation != Atomic::exchange, !is_load);
     const T old = gpuabstract::update<operation>(address, value);
     // A spin loop changes nothing, or else takes back what it has added.
     if (operation == Atomic::exchange ? old == value : value == 0) {
@@ -69,6 +76,7 @@ template <Atomic operation, Scope, class T> GPUABSTRACT_DEVICE_ T atomic(T* addr
 
 // A fence makes the compiler read memory again, so a spin loop may have nothing else.
 template <Scope scope> GPUABSTRACT_DEVICE_ void fence() {
+    if constexpr (is_checked) hooks.fence(scope == Scope::block);
     if (scope != Scope::block) order_memory();
     asm volatile("" ::: "memory");
     poll(true);

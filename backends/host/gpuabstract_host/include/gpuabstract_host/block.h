@@ -5,6 +5,7 @@
 #pragma once
 
 #include "context.h"
+#include "hooks.h"
 
 #pragma GCC visibility push(hidden)
 namespace gpuabstract {
@@ -34,6 +35,7 @@ struct Warps {
     u64 ballot[max_threads];  // the lanes that offered something other than 0
     u64 offered[max_threads];
     u64 recent_addresses[max_threads][2];  // of volatile accesses
+    u64 places[max_threads];               // where each waits, when checking
 };
 
 struct Block {
@@ -46,6 +48,7 @@ struct Block {
     u32 poller;  // 1 + the rank of the thread that last filled `polls`
     bool must_meet_grid;
     bool is_last;  // the engine has taken back the later blocks
+    bool has_parked_thread;
     u64 spinning_since;
     Warps* warps;
     const abi::Launch* launch;
@@ -54,6 +57,7 @@ struct Block {
 };
 
 extern __thread Block block_;
+extern checks::Hooks hooks;  // only if is_checked
 
 // Defined beside the kernels, which keep the indices to themselves.
 u32 current_rank();
@@ -63,13 +67,17 @@ void set_thread(u64 tag);  // x, y, z and rank, 16 bits each
 void begin_blocks(const abi::Launch*, abi::Worker*, FiberEntry run_thread);
 // The loop's thread has ended: returns when the fibers have, too. Says whether to go on to the next block.
 bool finish_fibers();
-void poison_shared_memory();
-void check_access(const void* address, u64 size, const char* verb);
+void park_thread();
+void check_access(const void* address, u64 size, u32 kind);
+void refuse_shift(u32 bits, long count);
 void give_up_core();
 u64 nanoseconds_now();
 // Returns when every block of a cooperative launch has called it.
 void meet_grid();
 [[noreturn]] void fail(const char* reason, u64 address = 0);
+// The places (hooks.h) let the checker quote the source.
+[[noreturn]] void fail_at(const char* reason, u64 place, u64 others_place = 0);
+[[noreturn]] void fail_here(const char* reason);
 
 }  // namespace gpuabstract
 #pragma GCC visibility pop

@@ -7,11 +7,13 @@
 
 namespace gpuabstract {
 
-u32 current_rank() { return thread_rank(); }
+GPUABSTRACT_UNCHECKED_ u32 current_rank() { return thread_rank(); }
 
-void set_thread(u64 tag) { set_thread(tag & 0xffff, tag >> 16 & 0xffff, tag >> 32 & 0xffff); }
+GPUABSTRACT_UNCHECKED_ void set_thread(u64 tag) {
+    set_thread(tag & 0xffff, tag >> 16 & 0xffff, tag >> 32 & 0xffff);
+}
 
-inline void locate(abi::Position* position) {
+GPUABSTRACT_UNCHECKED_ inline void locate(abi::Position* position) {
     *position = {{blockIdx.x, blockIdx.y, blockIdx.z}, {threadIdx.x, threadIdx.y, threadIdx.z}};
 }
 
@@ -27,7 +29,7 @@ template <class T> struct Argument {
     union { T value; };
 
     GPUABSTRACT_HOT_ explicit Argument(const void* address) {
-        __builtin_memcpy(static_cast<void*>(&value), address, sizeof(T));
+        (__builtin_memcpy)(static_cast<void*>(&value), address, sizeof(T));  // not prelude.h's macro
     }
     GPUABSTRACT_HOT_ ~Argument() {}
 };
@@ -81,15 +83,17 @@ template <auto kernel, class... T> struct Entry {
         return pointer;
     }
 
-    static void run_row_plainly(u32 first, u32 end, const T&... arguments) {
+    GPUABSTRACT_UNCHECKED_ static void run_row_plainly(u32 first, u32 end, const T&... arguments) {
         for (u32 x = first; x < end; ++x) {
             blockIdx.x = x;
-            if (is_checked) poison_shared_memory();
-            if (!loop(0, blockDim.x, blockDim.y, blockDim.z, [&] { opaque_kernel()(arguments...); })) return;
+            if constexpr (is_checked) hooks.begin_block();
+            const auto call = [&]() __attribute__((always_inline)) { opaque_kernel()(arguments...); };
+            if (!loop(0, blockDim.x, blockDim.y, blockDim.z, call)) return;
         }
     }
 
-    template <u32... i> static void run_row(Indices<i...>, u32 first, u32 end, void* const* arguments) {
+    template <u32... i>
+    GPUABSTRACT_UNCHECKED_ static void run_row(Indices<i...>, u32 first, u32 end, void* const* arguments) {
         if constexpr (!is_checked && !is_in_step) {
             if (end <= small_index) return run_row(first, end, Argument<T>(arguments[i]).value...);
         }
@@ -97,7 +101,7 @@ template <auto kernel, class... T> struct Entry {
     }
 
     template <u32... i> __attribute__((flatten)) static GPUABSTRACT_HOT_ void call(Indices<i...>) {
-        if constexpr (is_in_step) {
+        if constexpr (is_checked || is_in_step) {
             opaque_kernel()(Argument<T>(block_.launch->arguments[i]).value...);
         } else {
             kernel(Argument<T>(block_.launch->arguments[i]).value...);
@@ -105,7 +109,7 @@ template <auto kernel, class... T> struct Entry {
     }
 
     // A fiber.
-    __attribute__((flatten)) static void run_thread(Context*, Context* self) {
+    __attribute__((flatten)) GPUABSTRACT_UNCHECKED_ static void run_thread(Context*, Context* self) {
         const u64 tag = self->tag;
         set_thread(tag);
         call(Count<sizeof...(T)>());
@@ -115,11 +119,17 @@ template <auto kernel, class... T> struct Entry {
         switch_context(&ended, block_.ready++);
     }
 
+    GPUABSTRACT_UNCHECKED_
     static void run_blocks(const abi::Launch* launch, abi::Worker* worker, u64 first, u64 end) {
         const abi::Shape& shape = launch->shape;
-        gridDim = {shape.grid[0], shape.grid[1], shape.grid[2]};
-        blockDim = {shape.block[0], shape.block[1], shape.block[2]};
+        // Not by dim3's constructor, which would call the checker before it knows of the launch.
+        gridDim.x = shape.grid[0], gridDim.y = shape.grid[1], gridDim.z = shape.grid[2];
+        blockDim.x = shape.block[0], blockDim.y = shape.block[1], blockDim.z = shape.block[2];
         begin_blocks(launch, worker, run_thread);
+        if constexpr (is_checked) {
+            const checks::Share share = {worker, launch, first, end, u64(&block_), park_thread};
+            hooks.begin_share(&share);
+        }
         while (first < end && !block_.is_last) {
             const u64 row = first / gridDim.x, x = first % gridDim.x;
             const u64 count = min(end - first, gridDim.x - x);
@@ -128,10 +138,11 @@ template <auto kernel, class... T> struct Entry {
             run_row(Count<sizeof...(T)>(), x, x + count, launch->arguments);
             first += count;
         }
+        if constexpr (is_checked) hooks.end_share();
     }
 
     static constexpr u32 sizes[] = {sizeof(Argument<T>)..., 0};
-    static constexpr abi::Code code = {run_blocks, locate, sizes, sizeof...(T), is_checked};
+    static constexpr abi::Code code = {run_blocks, locate, sizes, sizeof...(T), is_checked * checks::version};
 };
 
 template <auto kernel, class... T> constexpr abi::Code code_of(void (*)(T...)) {

@@ -18,6 +18,20 @@
 #define __shared__ thread_local
 #endif
 
+// g++ would copy these bytes with no call of its sanitizer, unless they make one word.
+#if GPUABSTRACT_HOST_CHECKED && !defined(__clang__)
+extern "C" __device__ void* gpuabstract_host_memmove(void*, const void*, unsigned long);
+extern "C" __device__ void* gpuabstract_host_memset(void*, int, unsigned long);
+__device__ inline __attribute__((__always_inline__)) void* gpuabstract_host_copy(void* to, const void* from,
+                                                                                unsigned long size) {
+    const bool is_word = __builtin_constant_p(size) && size <= 8 && (size & (size - 1)) == 0;
+    return is_word ? __builtin_memmove(to, from, size) : gpuabstract_host_memmove(to, from, size);
+}
+#define __builtin_memcpy(...) gpuabstract_host_copy(__VA_ARGS__)
+#define __builtin_memmove(...) gpuabstract_host_copy(__VA_ARGS__)
+#define __builtin_memset(...) gpuabstract_host_memset(__VA_ARGS__)
+#endif
+
 #include "device_math.h"  // first, since it gives the maths primitives their linkage
 
 #define GPUABSTRACT_ROUTINE_ __device__ __attribute__((__noinline__))

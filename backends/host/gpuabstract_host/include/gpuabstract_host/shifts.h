@@ -2,6 +2,7 @@
 // source. `a << b` becomes `a << Shift{} << b`, and `a <<= b` becomes `a ->* Shift{} <<= b`.
 #pragma once
 
+#include "block.h"
 #include "conversions.h"
 
 namespace gpuabstract::conversions {
@@ -9,13 +10,20 @@ namespace gpuabstract::conversions {
 template <class T> struct Shifted {
     T value;
 
-    template <class Count> GPUABSTRACT_DEVICE_ constexpr T operator<<(Count count) const {
+    template <class Count> static GPUABSTRACT_DEVICE_ constexpr bool fits(Count count) {
         static_assert(!__is_class(Count), "it may have an operator of its own");
-        return unsigned(count) < 8 * sizeof(T) ? value << unsigned(count) : 0;
+        if constexpr (is_checked) {
+            if (u64(count) >= 8 * sizeof(T) && !__builtin_is_constant_evaluated())
+                refuse_shift(8 * sizeof(T), long(count));
+        }
+        return unsigned(count) < 8 * sizeof(T);
+    }
+
+    template <class Count> GPUABSTRACT_DEVICE_ constexpr T operator<<(Count count) const {
+        return fits(count) ? value << unsigned(count) : 0;
     }
     template <class Count> GPUABSTRACT_DEVICE_ constexpr T operator>>(Count count) const {
-        static_assert(!__is_class(Count), "it may have an operator of its own");
-        return unsigned(count) < 8 * sizeof(T) ? value >> unsigned(count) : value >> (8 * sizeof(T) - 1) >> 1;
+        return fits(count) ? value >> unsigned(count) : value >> (8 * sizeof(T) - 1) >> 1;
     }
 };
 

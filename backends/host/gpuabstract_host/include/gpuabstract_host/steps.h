@@ -8,6 +8,12 @@
 
 namespace gpuabstract {
 
+#ifdef __clang__
+constexpr bool steps_check = false;  // the sanitizer's own call follows
+#else
+constexpr bool steps_check = is_checked;
+#endif
+
 __attribute__((noinline, no_sanitize_thread)) inline void step(u64 address, bool is_load, u64 place) {
     if (address - reinterpret_cast<u64>(__builtin_frame_address(0)) < 16 << 10) return;  // a local variable
     const u32 rank = thread_rank();
@@ -22,11 +28,12 @@ __attribute__((noinline, no_sanitize_thread)) inline void step(u64 address, bool
 }  // namespace gpuabstract
 
 #define GPUABSTRACT_STEP_(name, size, is_load)                                                          \
-    extern "C" __device__ GPUABSTRACT_PLACE_ __attribute__((used)) void gpuabstract_host_##name##size(  \
-        gpuabstract::u64 address) {                                                                     \
-        if constexpr (gpuabstract::is_checked)                                                          \
-            gpuabstract::check_access(reinterpret_cast<void*>(address), size, #name "s");               \
-        gpuabstract::step(address, is_load, gpuabstract::u64(__builtin_return_address(0)));             \
+    extern "C" __device__ GPUABSTRACT_PLACE_ GPUABSTRACT_UNCHECKED_ __attribute__((used)) void          \
+    gpuabstract_host_##name##size(gpuabstract::u64 address) {                                           \
+        using namespace gpuabstract;                                                                    \
+        const u64 place = u64(__builtin_return_address(0));                                             \
+        gpuabstract::step(address, is_load, place);                                                     \
+        if constexpr (steps_check) hooks.access(address, size, checks::name##s | checks::is_strong, place); \
     }
 #define GPUABSTRACT_STEPS_(size) GPUABSTRACT_STEP_(read, size, true) GPUABSTRACT_STEP_(write, size, false)
 GPUABSTRACT_STEPS_(1) GPUABSTRACT_STEPS_(2) GPUABSTRACT_STEPS_(4) GPUABSTRACT_STEPS_(8) GPUABSTRACT_STEPS_(16)

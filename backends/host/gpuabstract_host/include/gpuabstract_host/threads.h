@@ -16,6 +16,15 @@ static __shared__ dim3 blockDim{0, 0, 0}, gridDim{0, 0, 0};
 #define GPUABSTRACT_PLACE_ __attribute__((noipa, no_sanitize_thread))
 #endif
 
+// For the scheduler's own work, which the checker need not see.
+#if GPUABSTRACT_HOST_CHECKED
+#define GPUABSTRACT_UNCHECKED_ __attribute__((no_sanitize("thread", "undefined")))
+#define GPUABSTRACT_WAITING_ GPUABSTRACT_PLACE_ GPUABSTRACT_UNCHECKED_ inline
+#else
+#define GPUABSTRACT_UNCHECKED_
+#define GPUABSTRACT_WAITING_ GPUABSTRACT_HOT_
+#endif
+
 namespace gpuabstract {
 
 // If so, all threads run one copy of the kernel, whose code lies in the order of the source.
@@ -27,7 +36,10 @@ GPUABSTRACT_HOT_ u32 thread_rank() {
     return threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z);
 }
 
-GPUABSTRACT_HOT_ void set_thread(u32 x, u32 y, u32 z) { threadIdx.x = x, threadIdx.y = y, threadIdx.z = z; }
+GPUABSTRACT_HOT_ void set_thread(u32 x, u32 y, u32 z) {
+    threadIdx.x = x, threadIdx.y = y, threadIdx.z = z;
+    if constexpr (is_checked) hooks.enter_thread(thread_rank());
+}
 
 // Runs other threads until the scheduler resumes `context`.
 GPUABSTRACT_HOT_ void suspend(Context* context) {
@@ -42,8 +54,13 @@ GPUABSTRACT_HOT_ void suspend(Context* context) {
 }
 
 // Offers a value and waits for the lanes of `mask`. Returns the thread's rank, its index in Warps.
-GPUABSTRACT_HOT_ u32 meet(u64 mask, u64 offer, u64 place) {
+GPUABSTRACT_WAITING_ u32 meet(u64 mask, u64 offer, u64 place) {
     u32 rank = thread_rank();
+    if constexpr (is_checked) {
+        block_.warps->places[rank] = u64(__builtin_return_address(0));
+        if (mask && !(mask >> rank % warp_size & 1))
+            fail_at("its lane is not in the mask of its own warp operation", block_.warps->places[rank]);
+    }
     Lane& lane = block_.warps->lanes[rank];
     lane.context.tag = place;
     lane.mask = mask;
@@ -54,13 +71,13 @@ GPUABSTRACT_HOT_ u32 meet(u64 mask, u64 offer, u64 place) {
 }
 
 // Lets the rest of the block run, in case this thread is spinning until one of them does something.
-__attribute__((noinline)) inline void yield(u32 impatience) {
+__attribute__((noinline)) GPUABSTRACT_UNCHECKED_ inline void yield(u32 impatience) {
     give_up_core();
     block_.warps->impatience[thread_rank() / warp_size] += impatience;
     meet(1ul << thread_rank() % warp_size, 0, 0);
 }
 
-__attribute__((noinline, cold)) inline void yield_if_spinning() {
+__attribute__((noinline, cold)) GPUABSTRACT_UNCHECKED_ inline void yield_if_spinning() {
     const u32 earlier_poller = block_.poller;
     block_.polls = 0;
     block_.poller = 1 + thread_rank();
@@ -68,15 +85,20 @@ __attribute__((noinline, cold)) inline void yield_if_spinning() {
 }
 
 // Counts what may be a turn of a spin loop. If it is the usual kind, it counts for more.
-GPUABSTRACT_HOT_ void poll(bool is_usual) {
+GPUABSTRACT_WAITING_ void poll(bool is_usual) {
     if ((block_.polls += is_usual ? 64 : 1) >= 64 * 2048) yield_if_spinning();
 }
 
-GPUABSTRACT_DEVICE_ void sync_block(unsigned line) {
+GPUABSTRACT_WAITING_ void wait_at_barrier(unsigned line) {
     Context* context = block_.arrived++;
-    if (is_checked) context->tag = u64(line) << 32 | thread_rank();
+    if constexpr (is_checked) {
+        context->tag = u64(line) << 32 | thread_rank();
+        block_.warps->places[thread_rank()] = u64(__builtin_return_address(0));
+    }
     suspend(context);
 }
+
+GPUABSTRACT_DEVICE_ void sync_block(unsigned line) { wait_at_barrier(line); }
 
 GPUABSTRACT_DEVICE_ int count_in_block(bool predicate, unsigned line) {
     block_.votes += predicate;
@@ -97,6 +119,6 @@ GPUABSTRACT_DEVICE_ void sync_grid(unsigned line) {
 
 GPUABSTRACT_DEVICE_ unsigned long long ticks() { return nanoseconds_now(); }
 GPUABSTRACT_DEVICE_ void sleep(unsigned) { yield(patience / 256); }
-GPUABSTRACT_DEVICE_ void trap() { fail("it called __trap()"); }
+GPUABSTRACT_DEVICE_ void trap() { fail_here("it called __trap()"); }
 
 }  // namespace gpuabstract

@@ -40,6 +40,7 @@ void meet_grid() {
         return link;
     };
 
+    if constexpr (is_checked) hooks.awaiting_grid();
     pthread_mutex_lock(&meetings_lock);
     GridMeeting** link = link_to_open_meeting();
     GridMeeting* meeting = *link ? *link : *link = &own;
@@ -52,6 +53,7 @@ void meet_grid() {
     }
     pthread_mutex_unlock(&meetings_lock);
     if (!is_sound()) give_up_core();
+    if constexpr (is_checked) hooks.grid_met();
 }
 
 }  // namespace gpuabstract

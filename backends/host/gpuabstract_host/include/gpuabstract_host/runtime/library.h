@@ -16,6 +16,7 @@ void gpuabstract::give_up_core() {
         fail("another kernel faulted");
     const u64 now = nanoseconds_now();
     if (!block_.spinning_since) block_.spinning_since = now;
+    if constexpr (is_checked) hooks.spinning(now - block_.spinning_since);
     // It may be waiting for a block that has not begun.
     if (now - block_.spinning_since > 5'000'000) block_.is_last = !block_.worker->stacks(block_.worker, 0);
     sched_yield();
@@ -55,7 +56,7 @@ extern "C" int __wrap_printf(const char* format, ...) {
 extern "C" void __wrap___assert_fail(const char* condition, const char* file, unsigned line, const char*) {
     char reason[sizeof gpuabstract::abi::Fault::reason];
     snprintf(reason, sizeof reason, "the assertion `%s` failed at %s:%u", condition, file, line);
-    gpuabstract::fail(reason);
+    gpuabstract::fail_at(reason, gpuabstract::u64(__builtin_return_address(0)));
 }
 
 // The destructor of a __shared__ object never runs.

@@ -9,5 +9,5 @@
 #include "scheduler.h"
 
 #if GPUABSTRACT_HOST_CHECKED
-#include "access_checks.h"
+#include "instrumentation.h"
 #endif

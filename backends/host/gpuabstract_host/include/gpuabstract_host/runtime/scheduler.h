@@ -17,6 +17,13 @@ void fail(const char* reason, u64 address) {
     __builtin_unreachable();
 }
 
+void fail_at(const char* reason, u64 place, u64 others_place) {
+    if constexpr (is_checked) hooks.failing(reason, place, others_place);
+    fail(reason);
+}
+
+void fail_here(const char* reason) { fail_at(reason, u64(__builtin_return_address(0))); }
+
 namespace {
 
 using Queue = Context[max_threads + 1];  // the extra place is the scheduler's
@@ -45,6 +52,7 @@ Context fiber(char* stack_top, FiberEntry entry, u64 tag) {
 
 void prepare_fibers(Scheduler& s) {
     char* stacks = block_.worker->stacks(block_.worker, s.thread_count);
+    if constexpr (is_checked) hooks.begin_fibers(u64(stacks), s.thread_count * abi::Worker::stack_bytes);
     const u32* size = block_.launch->shape.block;
     u64 rank = 0;
     for (u64 z = 0; z < size[2]; ++z) {
@@ -60,9 +68,9 @@ void prepare_fibers(Scheduler& s) {
 }
 
 // Reports a fault of a thread that is not the running one.
-[[noreturn]] void fail_thread(Scheduler& s, u32 rank, const char* reason) {
+[[noreturn]] void fail_thread(Scheduler& s, u32 rank, const char* reason, u64 place, u32 other) {
     set_thread(s.unstarted[rank].tag);
-    fail(reason);
+    fail_at(reason, place, s.warps.places[other]);
 }
 
 void check_barrier(Scheduler& s, const Context* first, const Context* end) {
@@ -73,7 +81,7 @@ void check_barrier(Scheduler& s, const Context* first, const Context* end) {
         snprintf(reason, sizeof reason,
                  "it waits at the barrier on line %u, and others at the one on line %u",
                  u32(other->tag >> 32), line);
-        fail_thread(s, u32(other->tag), reason);
+        fail_thread(s, u32(other->tag), reason, s.warps.places[u32(other->tag)], u32(first->tag));
     }
 }
 
@@ -97,6 +105,10 @@ Context* release(Warps& warps, u32 warp, u64 meeting, Context* queue) {
         warps.ballot[rank] = ballot;
         warps.offered[rank] = warps.lanes[rank].offer;
         *queue++ = warps.lanes[rank].context;
+    }
+    if constexpr (is_checked) {
+        const u64 mask = warps.lanes[base + lowest(meeting)].mask;
+        hooks.lanes_met(warp, meeting | (warps.exited[warp] & (mask ? mask : all_lanes)));
     }
     warps.waiting[warp] &= ~meeting;
     return queue;
@@ -140,7 +152,8 @@ Context* release_meetings(Scheduler& s, bool force) {
             const u64 missing = mask & ~meeting & ~s.warps.exited[warp];
             if (missing && force && is_checked) {
                 fail_thread(s, warp * warp_size + lowest(missing),
-                            "it does not reach a warp operation whose mask names it, where others wait");
+                            "it does not reach a warp operation whose mask names it, where others wait", 0,
+                            warp * warp_size + lowest(meeting));
             }
             if (!mask) {
                 unmasked = meeting;
@@ -184,8 +197,9 @@ void schedule(Context*, Context*) {
         }
         Context* first = s.barriers[filling];
         end = block_.arrived;
+        if (is_checked && block_.has_parked_thread) fail("a thread of its block was stopped");
         if (first == end) break;
-        if (is_checked) check_barrier(s, first, end);
+        if constexpr (is_checked) check_barrier(s, first, end), hooks.block_met();
         filling ^= 1;
         block_.arrived = s.barriers[filling];
         block_.tally = block_.votes;
@@ -218,6 +232,12 @@ void begin_blocks(const abi::Launch* launch, abi::Worker* worker, FiberEntry run
     for (u64& waiting : s.warps.waiting) waiting = 0;
     for (u32& impatience : s.warps.impatience) impatience = 0;
     await_first_wait(s);
+}
+
+void park_thread() {
+    block_.has_parked_thread = true;
+    Context parked;
+    switch_context(&parked, block_.ready++);
 }
 
 bool finish_fibers() {

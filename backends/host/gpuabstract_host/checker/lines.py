@@ -1,0 +1,57 @@
+"""Finds the lines of the source that an instruction came from."""
+
+import functools
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+from contextlib import suppress
+from typing import NamedTuple
+
+from gpuabstract.errors import Error
+from gpuabstract_host.compiler.instrumenting import Notes
+from gpuabstract_host.toolchain import Target, find_compiler
+
+_PLACE = re.compile(r"^(.*):([1-9]\d*)(?: \(discriminator \d+\))?$", re.MULTILINE)
+_TOOLS = ("addr2line", "llvm-addr2line")
+
+
+class Line(NamedTuple):
+    file: str
+    number: int
+    text: str
+
+
+class Lines:
+    def __init__(self, binary: bytes, notes: Notes) -> None:
+        self._binary, self._notes = binary, notes
+
+    def at(self, offset: int) -> list[Line]:
+        """The user's own lines, from the innermost call outwards. Raises OSError if there is no tool."""
+        with tempfile.NamedTemporaryFile(prefix="gpuabstract-") as file:
+            file.write(self._binary)
+            file.flush()
+            output = subprocess.run([_tool(), "-i", "-e", file.name, hex(offset)], capture_output=True).stdout
+        places = [(path, int(number)) for path, number in _PLACE.findall(os.fsdecode(output))]
+        own = [place for place in places if not place[0].startswith(tuple(self._notes.library))]
+        lines = [self._line(*place) for place in own or places[-1:]]
+        return [line for line in dict.fromkeys(lines) if line.file != "<gpuabstract>"]
+
+    def _line(self, path: str, number: int) -> Line:
+        """The tool puts the compiler's working folder before a name that has none."""
+        sources = self._notes.sources
+        names = [name for name in sources if name == os.path.realpath(path) or path.endswith(f"/{name}")]
+        name = path if path in sources else max(names, key=len, default=re.sub(r".*/(?=<)", "", path))
+        text = sources.get(name, "").split("\n")[number - 1 : number]
+        return Line(name, number, "".join(text).strip())
+
+
+@functools.cache
+def _tool() -> str:
+    names = list(_TOOLS)
+    with suppress(Error):  # conda's compilers keep theirs under another name
+        names.append(Target(find_compiler(), "", False).run("-print-prog-name=addr2line")[0].strip())
+    if path := next(filter(None, map(shutil.which, names)), None):
+        return path
+    raise FileNotFoundError("install binutils, whose addr2line finds the line")

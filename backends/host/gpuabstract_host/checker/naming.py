@@ -1,0 +1,106 @@
+"""Says what an address is to the kernel's author: an item of a parameter, or of a variable."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from gpuabstract.plugin import ArrayArgument
+from gpuabstract_host.checker import native
+from gpuabstract_host.checker.operations import Launch, bounds_of, strides_of
+from gpuabstract_host.checker.programs import Variable
+
+_NULL_PAGES = 64 << 10
+_REACH = 1 << 32  # bytes. An array that is farther away has nothing to do with it
+
+
+class Spot(NamedTuple):
+    item: str  # "x[100]"
+    whole: str = ""  # "x has 100 items"
+
+
+class _Thing(NamedTuple):
+    array: ArrayArgument
+    is_typed: bool = True  # else its items are as large as the access
+    is_named: bool = True
+
+
+def name_address(finding: native.Finding, launches: Sequence[Launch], source: str, item_size: int) -> Spot:
+    """`source` is the line, and `item_size` is that of the finding's nearest buffer, or 0."""
+    address, words = finding.address, set(re.findall(r"\w+", source))
+    if finding.is_shared:
+        address -= (address >> 63) << 64
+        things = [_variable(each, launches[0], finding.size) for each in launches[0].program.shared]
+    elif address < _NULL_PAGES:
+        empty = [array for launch in launches for array in launch.arrays if not array.address]
+        if not empty:
+            return Spot(f"address {address:#x}", "that is by a null pointer")
+        things = list(map(_Thing, empty))
+    else:
+        things = [_Thing(array) for launch in launches for array in launch.arrays]
+        things += [
+            _variable(each, launch, finding.size) for launch in launches for each in launch.program.variables
+        ]
+        if size := finding.nearest.size:
+            unnamed = _variable(
+                Variable("buffer", finding.nearest.start, size), None, item_size or finding.size
+            )
+            things.append(unnamed._replace(is_typed=bool(item_size), is_named=False))
+
+    def is_in_line(thing: _Thing) -> bool:
+        return re.findall(r"\w+", thing.array.name.partition("[")[0])[-1] in words
+
+    def distance(thing: _Thing) -> int:
+        low, high = bounds_of(thing.array)
+        return max(low - address, address - high + 1, 0)
+
+    # An overrun is told by the array that it left, and not by the buffer that this is a slice of.
+    near = [thing for thing in things if distance(thing) < _REACH]
+    if finding.problem == native.Problem.OUTSIDE:
+        start, size = finding.nearest.start, finding.nearest.size
+        sliced = [thing for thing in near if thing.is_named and 0 <= thing.array.address - start <= size]
+        near = [thing for thing in near if thing.is_named and is_in_line(thing)] or (
+            [thing for thing in near if thing.is_named] if sliced else near
+        )
+    if not near:
+        return Spot(f"address {finding.address:#x}", "that is in no buffer: it may have been closed")
+    return _spot(
+        min(near, key=lambda thing: (distance(thing), not thing.is_named, not is_in_line(thing))), address
+    )
+
+
+def _variable(variable: Variable, launch: Launch | None, access_size: int) -> _Thing:
+    size = launch.shape()[2] if launch and variable.is_dynamic else variable.size
+    item_size = access_size if 0 < access_size <= 16 and size % access_size == 0 else 1
+    shape = () if size == item_size and not variable.is_dynamic else (size // item_size,)
+    return _Thing(ArrayArgument(variable.name, variable.start, item_size, shape), is_typed=False)
+
+
+def _spot(thing: _Thing, address: int) -> Spot:
+    array = thing.array
+    name, offset = array.name, address - array.address
+    index, rest = divmod(offset, array.item_size)
+    if array.strides is not None:
+        indices = _indices(array, offset)
+        whole = f"{name} has the shape {array.shape}"
+        return Spot(f"{name}{indices}" if indices else f"byte {offset} of {name}", whole)
+    count = (bounds_of(array)[1] - array.address) // array.item_size
+    whole = f"has {count} item{'s' * (count != 1)}"
+    if not thing.is_typed:
+        whole += f" of {array.item_size} byte{'s' * (array.item_size != 1)}"
+    elif len(array.shape) > 1:
+        whole += f", in the shape {array.shape}"
+    if not thing.is_named:
+        return Spot(f"item {index} of the memory at {array.address:#x}", f"that {whole}")
+    item = name if not array.shape and not index and not thing.is_typed else f"{name}[{index}]"
+    return Spot(f"byte {rest} of {item}" if rest else item, f"{name} {whole}")
+
+
+def _indices(array: ArrayArgument, offset: int) -> list[int] | None:
+    """Of the item that has the byte, if there is one."""
+    strides, indices = strides_of(array), [0] * len(array.shape)
+    offset += array.address - bounds_of(array)[0]
+    for axis in sorted(range(len(strides)), key=lambda axis: -abs(strides[axis])):
+        if strides[axis] and array.shape[axis] > 1:
+            index, offset = divmod(offset, abs(strides[axis]))
+            indices[axis] = index if strides[axis] > 0 else array.shape[axis] - 1 - index
+    return indices if 0 <= offset < array.item_size else None

@@ -1,0 +1,84 @@
+"""What the checker needs to know of a loaded binary."""
+
+import ctypes
+import mmap
+import re
+from typing import NamedTuple
+
+from gpuabstract.compiler import elf
+from gpuabstract.compiler.symbols import demangle
+from gpuabstract.errors import InvalidImageError
+from gpuabstract_host import abi
+from gpuabstract_host.checker import native
+from gpuabstract_host.checker.lines import Lines
+from gpuabstract_host.compiler import instrumenting, objects
+from gpuabstract_host.modules import Module
+
+
+class Variable(NamedTuple):
+    name: str
+    start: int  # for shared memory, from the origin of hooks.h's Share
+    size: int
+    is_dynamic: bool = False
+
+
+class Program:
+    def __init__(self, module: Module, binary: bytes, notes: instrumenting.Notes) -> None:
+        symbols = {symbol.name: symbol for symbol in elf.Elf(binary).symbols() if symbol.section}
+        self.base = module.address_of(abi.ENTRY_POINT) - symbols[abi.ENTRY_POINT].value
+        self.size = symbols[instrumenting.IMAGE_END].value
+        self.lines = Lines(binary, notes)
+        found = (symbols[name] for name in notes.variables if name in symbols)
+        self.variables = sorted(
+            (Variable(_name(symbol.name), self.base + symbol.value, symbol.size) for symbol in found),
+            key=lambda variable: variable.start,
+        )
+        locals_ = objects.thread_locals(symbols.values())
+        dynamic = next(local for local in locals_ if local.symbol == objects.DYNAMIC_SHARED)
+        self.shared = [
+            Variable(_name(local.symbol), local.offset, local.size, local.offset == dynamic.offset)
+            for local in locals_
+            if local.is_shared and local is not dynamic
+        ]
+        static = [(local.start, local.size) for local in self.shared if not local.is_dynamic]
+        indices = [(local.offset, local.size) for local in locals_ if not local.is_shared]
+        start, end = locals_[0].offset, max(local.offset + local.size for local in locals_)
+        self.native = native.Program(
+            abi.Range(self.base, self.size),
+            *_ranges([(variable.start, variable.size) for variable in self.variables]),
+            *_ranges([*static, (dynamic.offset, dynamic.size)]),
+            *_ranges(indices),
+            abi.Range(start, end - start),
+        )
+        self._sites: dict[int, tuple[mmap.mmap, int]] = {}
+
+    def sites_of(self, kernel: int) -> int:
+        """The address of the kernel's Operation::sites."""
+        if kernel not in self._sites:
+            size = ctypes.c_uint64()
+            native.library().size_sites(self.size, size)
+            memory = mmap.mmap(-1, size.value, mmap.MAP_PRIVATE)
+            self._sites.setdefault(kernel, (memory, ctypes.addressof(ctypes.c_char.from_buffer(memory))))
+        return self._sites[kernel][1]
+
+
+def notes_of(binary: bytes) -> instrumenting.Notes:
+    """Refuses a binary whose bugs would go unseen."""
+    notes = instrumenting.read_notes(binary)
+    if notes is None or notes.version != instrumenting.VERSION:
+        how = "without checks" if notes is None else "for another release's checker"
+        raise InvalidImageError(
+            f"GPUABSTRACT_CHECK is set, and this image was compiled {how}: "
+            "compile it again with GPUABSTRACT_CHECK=1, or run without that"
+        )
+    return notes
+
+
+def _ranges(rows: list[tuple[int, int]]) -> tuple[object, int]:
+    return native.array(abi.Range, rows), len(rows)
+
+
+def _name(symbol: str) -> str:
+    """A function's own variable goes without the function."""
+    name = demangle(re.sub(r"\.\d+$", "", symbol))
+    return name.rpartition("::")[2] if symbol.startswith("_ZZ") else name

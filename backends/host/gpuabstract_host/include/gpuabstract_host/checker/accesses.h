@@ -1,0 +1,94 @@
+// A kernel's loads and stores.
+#pragma once
+
+#include "bounds.h"
+#include "races.h"
+
+namespace gpuabstract::checks {
+
+// Libraries and the host write with no hook, so only what still holds poison counts as unwritten.
+inline bool is_poison(u64 address, u64 size) {
+    const auto* bytes = reinterpret_cast<const unsigned char*>(address);
+    return std::all_of(bytes, bytes + size, [](unsigned char byte) { return byte == poison; });
+}
+
+// Gives a value to cells that the host may have written.
+inline bool is_exposed(Spot spot) {
+    if (!load(spot.page.is_exposed)) return false;
+    const Access write = load(spot.cell.write);
+    replace(spot.cell.write, write, write & ~blank);
+    return true;
+}
+
+inline void note_guard(Agent& a, u64 address, u32 site) {
+    const auto& recent = a.recent_reads[address / 4 % Agent::recent_count];
+    if (recent.address == address && thread_of(recent.access) == a.thread && stamp_of(recent.access) >= a.barrier_stamp)
+        a.work->sites->sites[site].is_guarded = true;
+}
+
+GPUABSTRACT_QUICK_ void check_thoroughly(Agent& a, u64 address, u64 size, u32 kind, u64 place) {
+    if (kind != reads) finish_write(a);
+    if (!size) return;
+    a.access_size = size;
+    Window& window = a.window_for(place, kind & writes);
+    // A struct's padding is copied with the rest of it, so one byte with a value is enough.
+    bool has_value = false, is_watched = false;
+    for (u64 at = address, left = size; left;) {
+        if (window.place != u32(place) || !holds({window.start, window.size}, at, left)) open_window(a, window, at, left, kind, place);
+        if (window.space == unwatched) break;
+        is_watched = true;
+        if (kind & is_atomic && address % size) report_at(a, Problem::misaligned, address, size, place, kind, size);
+        const Access own = a.who | window.site;
+        if (kind & is_atomic) note_guard(a, address, window.site);
+        if (kind & writes && !(kind & is_atomic)) store(a.writing, address);
+        if (kind == reads) a.recent_reads[address / 4 % Agent::recent_count] = {address, own};
+        const u64 part = std::min(left, window.start + window.size - at), origin = window.start - window.offset;
+        a.has_divided_shared |= window.space == shared && (at | part) % 4;
+        visit(*window.chunk, at - origin, part, [&](Spot spot) __attribute__((always_inline)) {
+            has_value |= compare(a, spot, origin + spot.offset, window.space, own, kind) || is_exposed(spot);
+        });
+        at += part, left -= part;
+    }
+    if (!is_watched) return;
+    if (kind & reads && !has_value && is_poison(address, size)) {
+        report_at(a, Problem::unwritten, address, size, place, kind);
+        a.share.park_thread();
+    }
+    if (kind & is_atomic || (kind & is_strong && kind & reads)) a.acquirers[a.thread / warp_size] |= 1u << a.thread % warp_size;
+}
+
+__attribute__((noinline)) inline void check_access(u64 address, u64 size, u32 kind, u64 place) {
+    try {
+        return check_thoroughly(*current, address, size, kind, place);
+    } catch (const std::bad_alloc&) {
+    }
+    report_text(*current, out_of_memory);
+}
+
+// The same, with the usual cases first.
+template <u32 size, u32 kind> void check_plain(u64 address, u64 place) {
+    Agent& a = *current;
+    const Window& window = a.window_for(place, kind == writes);
+    const u64 distance = address - window.start;
+    if (window.place != u32(place) || distance >= window.size || distance + size > window.size)
+        return check_access(address, size, kind, place);
+    const Space space = window.space;
+    if (space == unwatched) return;
+    const u32 offset = window.offset + distance;
+    const Access own = a.who | window.site;
+    Cell* cells = window.chunk->cells.words + offset / 4;
+    if (address % std::min(size, 4u) || (kind == writes && a.has_doubts) || (size < 4 && load(cells->write) != divided))
+        return check_access(address, size, kind, place);
+    if (size < 4) cells = window.chunk->cells.bytes + offset;
+    if (kind == writes) {
+        store(a.writing, address);
+    } else if (size >= 4) {
+        a.recent_reads[address / 4 % Agent::recent_count] = {address, own};
+    }
+    for (u32 i = 0; i < (size < 4 ? size : size / 4); ++i) {
+        if (!(kind == writes ? write_quickly : read_quickly)(a, cells[i], own, space))
+            return check_access(address, size, kind, place);
+    }
+}
+
+}  // namespace gpuabstract::checks

@@ -1,0 +1,175 @@
+// What the checker keeps for a system thread that runs blocks, a copy or a fill.
+#pragma once
+
+#include <pthread.h>
+#include <stdio.h>
+
+#include "shadow.h"
+
+namespace gpuabstract::checks {
+
+constexpr u32 warp_size = 32, most_warps = abi::max_threads_per_block / warp_size;
+
+enum Space : unsigned char { global, shared, unwatched };
+
+// Memory that is all of one sort.
+struct Extent : Range {
+    Space space;
+};
+
+// Memory that an instruction has been found free to use, and so is likely to use again.
+struct Window {
+    u32 place;  // its low half
+    unsigned short site;
+    Space space;
+    u64 start;
+    u32 size;
+    u32 offset;  // of `start` in the chunk
+    Chunk* chunk;
+};
+
+// A write that is a race unless it leaves these bytes as they are.
+struct Doubt {
+    u64 address, size, access_size;
+    Access own, other;
+};
+
+struct Agent {
+    static constexpr u32 window_count = 1 << 12, recent_count = 16;
+
+    // Used at every access.
+    Access who;                      // the stamp and the thread
+    Access valid_from[2], until[2];  // by Space: the accesses that come first for all of the block's threads
+    Access fresh_from;               // from here to `who`, all are the block's own and after its latest barrier
+    u64 writing;                     // the address of a write that may not have happened yet
+    bool has_doubts;
+    struct {
+        u64 address;
+        Access access;
+    } recent_reads[recent_count];
+
+    Operation* operation;
+    Work* work;
+    u64 launch_serial;  // of the one that the windows and the shared chunk are for
+    Share share;
+    u64 block, blocks_begun;
+    u32 thread;
+    Range stack, fibers;
+
+    Lease* lease;
+    u64 stamp, block_stamp, barrier_stamp;  // the present one, and the first since each of these
+    u64 grid_stamp, grid_meetings;          // the last before the grid's latest barrier
+    Lease* unfenced_lease;
+    u64 unfenced_stamp;
+
+    // By warp. Accesses with a lower stamp came before a meeting of all its lanes, or a fence of one.
+    u64 met_stamps[most_warps], fence_stamps[most_warps];
+    u32 acquirers[most_warps];  // lanes that have, or follow one that has, read a volatile or atomic value
+    u64 seen_stamps[abi::max_threads_per_block][warp_size];  // as met_stamps, by thread and the other's lane
+
+    Chunk* shared_chunk;
+    u64 shared_used;  // bytes of it
+    bool has_divided_shared;
+    std::vector<std::pair<Range, u32>> shared_offsets;  // of the variables that have been used
+
+    u64 access_size;           // of the access that is being compared
+    const Transfer* transfer;  // its present run
+    std::vector<Doubt> doubts;
+    std::vector<unsigned char> doubted_bytes;
+    std::vector<Extent> known_extents;  // that took long to find
+
+    std::vector<u32> open_windows;
+    Window windows[window_count];
+
+    Agent* next;
+    bool is_taken;
+
+    bool has_acquired() const { return acquirers[thread / warp_size] >> thread % warp_size & 1; }
+
+    Window& window_for(u64 place, bool is_write) {
+        return windows[(place / 8 + is_write * window_count / 2) % window_count];
+    }
+
+    void close_windows() {
+        for (u32 index : open_windows) windows[index] = {};
+        open_windows.clear();
+    }
+};
+
+inline Agent* all_agents;
+// The quickest model. A library that is loaded late may have only a few bytes of it.
+inline __thread Agent* current __attribute__((tls_model("initial-exec")));
+
+constexpr char out_of_memory[] = "there is no memory to check it";
+
+// Null if there is no memory.
+inline Agent* own_agent() try {
+    if (current) return current;
+    static const pthread_key_t key = [] {
+        pthread_key_t key;
+        pthread_key_create(&key, [](void* agent) { store(static_cast<Agent*>(agent)->is_taken, false); });
+        return key;
+    }();
+    Agent* agent = load(all_agents);
+    while (agent && !replace(agent->is_taken, false, true)) agent = agent->next;
+    if (!agent) {
+        agent = new (reserve<Agent>(1)) Agent;
+        agent->shared_chunk = reserve<Chunk>(1);
+        agent->is_taken = true;
+        do agent->next = load(all_agents);
+        while (!replace(all_agents, agent->next, agent));
+    }
+    pthread_attr_t attributes;
+    pthread_getattr_np(pthread_self(), &attributes);
+    pthread_attr_getstack(&attributes, reinterpret_cast<void**>(&agent->stack.start), &agent->stack.size);
+    pthread_attr_destroy(&attributes);
+    agent->fibers = {};
+    agent->launch_serial = 0;
+    pthread_setspecific(key, agent);
+    return current = agent;
+} catch (const std::bad_alloc&) {
+    return nullptr;
+}
+
+inline Finding finding_of(const Agent& a, Problem problem, u64 place, u32 kind = 0) {
+    Finding finding = {problem};
+    finding.own = {a.work->serial, a.block, place, a.thread, kind};
+    return finding;
+}
+
+inline void set_address(Finding& finding, const Agent& a, u64 address, u64 size) {
+    const Program* program = a.operation->program;
+    finding.is_shared = program && holds(program->thread_locals, address - a.share.origin);
+    finding.address = finding.is_shared ? address - a.share.origin : address;
+    finding.size = size;
+}
+
+// Only an operation's first finding counts. But a read that came too soon is better told as the race that it is.
+inline void keep(Agent& a, const Finding& finding) {
+    const std::lock_guard guard(a.work->finding_lock);
+    Finding& kept = a.operation->finding;
+    const bool is_same_read = kept.own.place == finding.own.place || kept.own.place == finding.other.place;
+    const bool is_better = kept.problem == Problem::unwritten && finding.problem == Problem::race && is_same_read;
+    if (kept.problem == Problem::none || is_better) kept = finding;
+}
+
+// Leaves by a long jump, so no caller may hold a lock or own memory.
+[[noreturn]] inline void stop_kernel(Agent& a) {
+    store(a.writing, 0);
+    a.share.worker->fail(a.share.worker, "the checker stopped it", 0);
+    __builtin_unreachable();
+}
+
+// A kernel stops there. A copy or a fill can do no harm, and goes on.
+inline void report(Agent& a, const Finding& finding) {
+    keep(a, finding);
+    if (a.operation->program) stop_kernel(a);
+}
+
+inline void report_text(Agent& a, const char* text) {
+    Finding finding = finding_of(a, Problem::other, 0);
+    snprintf(finding.text, sizeof finding.text, "%s", text);
+    report(a, finding);
+}
+
+}  // namespace gpuabstract::checks

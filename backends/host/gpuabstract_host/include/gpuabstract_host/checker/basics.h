@@ -1,0 +1,66 @@
+// Words that several threads use without a lock, and memory that costs nothing until it is touched.
+#pragma once
+
+#include <sched.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <unistd.h>
+
+#include <new>
+
+#include "interface.h"
+
+#define GPUABSTRACT_QUICK_ inline __attribute__((always_inline))
+
+namespace gpuabstract::checks {
+
+template <class T> GPUABSTRACT_QUICK_ T load(const T& word) { return __atomic_load_n(&word, __ATOMIC_ACQUIRE); }
+
+template <class T, class U> GPUABSTRACT_QUICK_ void store(T& word, U value) {
+    __atomic_store_n(&word, value, __ATOMIC_RELEASE);
+}
+
+template <class T> bool replace(T& word, T expected, T value) {
+    return __atomic_compare_exchange_n(&word, &expected, value, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
+}
+
+inline u64 end_of(Range range) { return range.start + range.size; }
+
+inline bool holds(Range range, u64 address, u64 size = 1) {
+    return address - range.start < range.size && size <= end_of(range) - address;
+}
+
+// Of ranges in order, the last that starts at or before the address, or else null.
+inline const Range* last_from(const Range* ranges, u64 count, u64 address) {
+    if (!count || address < ranges->start) return nullptr;
+    for (; count > 1; count -= count / 2) {
+        if (ranges[count / 2].start <= address) ranges += count / 2;
+    }
+    return ranges;
+}
+
+template <class T> T* reserve(u64 count) {
+    const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
+    void* memory = mmap(nullptr, count * sizeof(T), PROT_READ | PROT_WRITE, flags, -1, 0);
+    if (memory == MAP_FAILED) throw std::bad_alloc();
+    madvise(memory, count * sizeof(T), MADV_NOHUGEPAGE);  // little of it may be touched
+    return static_cast<T*>(memory);
+}
+
+// Zeroes memory from `reserve`, and gives its whole pages back to the system.
+inline void erase(void* first, void* end) {
+    static const u64 page = getpagesize();
+    const u64 low = (u64(first) + page - 1) / page * page, high = u64(end) / page * page;
+    if (low >= high) return void(__builtin_memset(first, 0, u64(end) - u64(first)));
+    __builtin_memset(first, 0, low - u64(first));
+    madvise(reinterpret_cast<void*>(low), high - low, MADV_DONTNEED);
+    __builtin_memset(reinterpret_cast<void*>(high), 0, u64(end) - high);
+}
+
+inline double seconds_now() {
+    timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec + 1e-9 * now.tv_nsec;
+}
+
+}  // namespace gpuabstract::checks

@@ -1,0 +1,160 @@
+// Decides whether a kernel may use an address at all.
+//
+// It may use the arrays among its arguments, and any other region that it has a pointer to. A region that
+// holds such an array is off limits outside it, unless the kernel was also given a bare address there.
+#pragma once
+
+#include <string.h>
+
+#include "agent.h"
+#include "regions.h"
+
+namespace gpuabstract::checks {
+
+inline Range shared_variable(const Agent& a, const Range& row) {
+    const Program& program = *a.operation->program;
+    const bool is_dynamic = &row == program.shared + program.shared_count - 1;
+    return {a.share.origin + row.start, is_dynamic ? a.share.launch->shape.shared_bytes : row.size};
+}
+
+inline Extent thread_local_extent(const Agent& a, u64 address) {
+    const Program& program = *a.operation->program;
+    for (const Range* row = program.shared; row != program.shared + program.shared_count; ++row) {
+        if (holds(shared_variable(a, *row), address)) return {shared_variable(a, *row), shared};
+    }
+    for (const Range* row = program.indices; row != program.indices + program.index_count; ++row) {
+        if (holds(*row, address - a.share.origin)) return {{a.share.origin + row->start, row->size}, unwatched};
+    }
+    return {};
+}
+
+// A variable, or what lies between the gaps of two: literals and the compiler's tables.
+inline Extent image_extent(const Program& program, u64 address, u32 kind) {
+    const Range* before = last_from(program.variables, program.variable_count, address);
+    if (before && holds(*before, address)) return {*before, global};
+    const Range* after = before ? before + 1 : program.variables;
+    const u64 start = before ? end_of(*before) + variable_gap : program.image.start;
+    const u64 end = after == program.variables + program.variable_count ? end_of(program.image) : after->start - variable_gap;
+    return start <= address && address < end && !(kind & writes) ? Extent{{start, end - start}, unwatched} : Extent{};
+}
+
+// Whether the arguments, their arrays or the module's variables hold an address that `is_sought`, and that
+// is none of an array's. This is slow, and only done before a report.
+template <class Test> bool has_bare_address(const Agent& a, Test is_sought) {
+    const Operation& operation = *a.operation;
+    const auto has_it = [&](Range words) {
+        for (u64 word, at = words.start; at + sizeof word <= end_of(words); at += sizeof word) {
+            memcpy(&word, reinterpret_cast<void*>(at), sizeof word);
+            if (!is_sought(word)) continue;
+            const Range* array = last_from(operation.arrays, operation.array_count, word);
+            if (!array || word > end_of(*array)) return true;
+        }
+        return false;
+    };
+    const auto has_it_aligned = [&](Range range) {
+        const u64 slack = std::min(-range.start % 8, range.size);
+        return has_it({range.start + slack, range.size - slack});
+    };
+    const abi::Code& code = *a.share.launch->kernel->code;
+    for (u32 i = 0; i < code.parameter_count; ++i) {
+        if (has_it({u64(a.share.launch->arguments[i]), code.parameter_sizes[i]})) return true;
+    }
+    const Program& program = *operation.program;
+    return std::any_of(operation.arrays, operation.arrays + operation.array_count, has_it_aligned) ||
+           std::any_of(program.variables, program.variables + program.variable_count, has_it_aligned);
+}
+
+inline Extent global_extent(Agent& a, u64 address) {
+    const Operation& operation = *a.operation;
+    const Region region = regions.at(address);
+    if (region.size) {
+        const Range* array = last_from(operation.arrays, operation.array_count, end_of(region) - 1);
+        const bool is_sliced = array && (end_of(*array) > region.start || array->start >= region.start);
+        if (is_sliced && !has_bare_address(a, [&](u64 word) { return holds(region, word); })) return {};
+        return {region, global};
+    }
+    // Nothing is known of this memory, not even where it ends.
+    constexpr u64 reach = 1ul << 32;
+    u64 start = 0;
+    const auto leads_here = [&](u64 word) {
+        return word > reach && address - word < reach && !regions.has_any_in({start = word, address - word + 1});
+    };
+    return has_bare_address(a, leads_here) ? Extent{{start, address - start + chunk_bytes}, unwatched} : Extent{};
+}
+
+// Its size is 0 if the kernel may not use the address.
+inline Extent extent_at(Agent& a, u64 address, u32 kind) {
+    const Operation& operation = *a.operation;
+    const Program& program = *operation.program;
+    const Range* array = last_from(operation.arrays, operation.array_count, address);
+    if (holds(program.image, address)) return image_extent(program, address, kind);
+    if (array && holds(*array, address)) return {*array, global};
+    const Range scratch = {u64(a.share.worker->scratch), abi::Worker::scratch_bytes};
+    for (Range own : {a.stack, a.fibers, scratch, Range{u64(a.share.launch), sizeof(abi::Launch)}}) {
+        if (holds(own, address)) return {own, unwatched};
+    }
+    const abi::Code& code = *a.share.launch->kernel->code;
+    for (u32 i = 0; i < code.parameter_count; ++i) {
+        const Range argument = {u64(a.share.launch->arguments[i]), code.parameter_sizes[i]};
+        if (holds(argument, address)) return {argument, unwatched};
+    }
+    if (holds(program.thread_locals, address - a.share.origin)) return thread_local_extent(a, address);
+    for (const Extent& known : a.known_extents) {
+        if (holds(known, address)) return known;
+    }
+    const Extent extent = global_extent(a, address);
+    if (a.known_extents.size() == 64) a.known_extents.clear();
+    if (extent.size) a.known_extents.push_back(extent);
+    return extent;
+}
+
+inline void report_at(Agent& a, Problem problem, u64 address, u64 size, u64 place, u32 kind, long number = 0) {
+    Finding finding = finding_of(a, problem, place, kind);
+    set_address(finding, a, address, size);
+    finding.nearest = regions.nearest(address);
+    finding.numbers[0] = number;
+    // The other threads may yet show that it only came too soon.
+    problem == Problem::unwritten ? keep(a, finding) : report(a, finding);
+}
+
+// Where a shared variable's cells start in the agent's own chunk.
+inline u32 offset_of_shared(Agent& a, Range variable) {
+    for (const auto& [known, offset] : a.shared_offsets) {
+        if (known.start == variable.start) return offset;
+    }
+    const u32 offset = a.shared_used;
+    a.shared_used += (variable.size + 15) / 16 * 16;
+    if (a.shared_used > chunk_bytes) report_text(a, "it uses more shared memory than the checker can follow");
+    a.shared_offsets.emplace_back(variable, offset);
+    return offset;
+}
+
+inline u32 site_at(const Agent& a, u64 place, u32 kind) {
+    const Range image = a.operation->program->image;
+    return holds(image, place) ? a.work->sites->number(place - image.start, kind) : kind;
+}
+
+// Checks the whole access. The window may end sooner, with its chunk.
+__attribute__((noinline)) inline void open_window(Agent& a, Window& window, u64 address, u64 size, u32 kind, u64 place) {
+    const Extent extent = extent_at(a, address, kind);
+    if (!holds(extent, address, size)) {
+        const u64 first_outside = extent.size ? end_of(extent) : address;
+        report_at(a, Problem::outside, first_outside, size, place, kind);
+    }
+    if (!window.start) a.open_windows.push_back(&window - a.windows);
+    window.place = place;
+    window.site = site_at(a, place, kind);
+    window.space = extent.space;
+    if (extent.space == shared) {
+        window.start = extent.start, window.size = extent.size;
+        window.chunk = a.shared_chunk, window.offset = offset_of_shared(a, extent);
+        return;
+    }
+    const u64 chunk_start = address / chunk_bytes * chunk_bytes;
+    window.start = std::max(extent.start, chunk_start);
+    window.size = std::min(end_of(extent), chunk_start + chunk_bytes) - window.start;
+    window.offset = window.start - chunk_start;
+    window.chunk = extent.space == global ? &shadow.chunk_at(address) : nullptr;
+}
+
+}  // namespace gpuabstract::checks

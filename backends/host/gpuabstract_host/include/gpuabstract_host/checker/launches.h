@@ -1,0 +1,170 @@
+// Follows a launch through the hooks of hooks.h.
+#pragma once
+
+#include "accesses.h"
+
+namespace gpuabstract::checks {
+
+// The blocks of a small launch run one by one, in order, so that its report is the same every time.
+constexpr u64 small_launch_threads = 4096;
+constexpr double small_launch_seconds = 0.005;  // after which they do not, since they may wait for each other
+
+// A kernel that was queued before a report may be waiting for the one that was stopped.
+inline u64 latest_serial_at_report;
+constexpr u64 orphan_nanoseconds = 2'000'000'000;
+
+inline bool has_failed(const Agent& a) { return load(a.operation->fault.state) != abi::Fault::none; }
+
+inline void poison_memory(Range range) { memset(reinterpret_cast<void*>(range.start), poison, range.size); }
+
+inline void forget_extents(Agent& a) {
+    a.close_windows();
+    a.known_extents.clear();
+}
+
+inline void begin_launch(Agent& a) {
+    forget_extents(a);
+    a.shared_offsets.clear();
+    if (a.has_divided_shared) reset(*a.shared_chunk, 0, chunk_bytes, long_ago);
+    a.has_divided_shared = false;
+    a.shared_used = 0;
+    const Program& program = *a.operation->program;
+    for (u64 i = 0; i < program.shared_count; ++i) poison_memory(shared_variable(a, program.shared[i]));
+}
+
+inline void begin_share(const Share* share) {
+    Agent* agent = own_agent();
+    if (!agent) return share->worker->fail(share->worker, out_of_memory, 0);
+    Agent& a = *agent;
+    a.share = *share;
+    begin_work(a, *reinterpret_cast<Operation*>(const_cast<abi::Device*>(share->worker->device)), share->first);
+    if (a.launch_serial != a.work->serial) begin_launch(a);
+    a.launch_serial = a.work->serial;
+    const u32 *grid = share->launch->shape.grid, *block = share->launch->shape.block;
+    const double threads = double(grid[0]) * grid[1] * grid[2] * block[0] * block[1] * block[2];
+    if (threads > small_launch_threads || share->launch->cooperative) return;
+    while (load(a.work->blocks_done) < share->first && seconds_now() < a.work->started + small_launch_seconds && !has_failed(a))
+        sched_yield();
+}
+
+inline void begin_block() {
+    Agent& a = *current;
+    finish_write(a);
+    if (has_failed(a)) stop_kernel(a);
+    start_block(a);
+    for (const auto& [variable, offset] : a.shared_offsets) poison_memory(variable);
+}
+
+inline void enter_thread(u32 rank) {
+    Agent& a = *current;
+    a.thread = rank;
+    a.who = a.stamp << stamp_shift | rank << site_bits;
+    finish_write(a);
+}
+
+inline void end_share() {
+    Agent& a = *current;
+    finish_write(a);
+    __atomic_add_fetch(&a.work->blocks_done, a.blocks_begun, __ATOMIC_RELEASE);
+}
+
+inline void spinning(u64 nanoseconds) {
+    Agent& a = *current;
+    finish_write(a);
+    store(a.operation->has_spun, true);
+    if (load(a.operation->finding.own.serial)) stop_kernel(a);  // for a parked thread
+    if (nanoseconds > orphan_nanoseconds && a.work->serial <= load(latest_serial_at_report))
+        report_text(a, "it spins, perhaps for a kernel that an earlier report has stopped");
+}
+
+inline void allocated(u64 address, u64 size) {
+    poison_memory({address, size});
+    regions.add({{address, size}, Origin::heap});
+}
+
+inline void freeing(u64 address, u64 place) {
+    Agent& a = *current;
+    finish_write(a);
+    forget_extents(a);
+    if (!regions.remove({{address, 0}, Origin::heap})) report_at(a, Problem::bad_free, address, 0, place, 0);
+}
+
+inline void bad_index(const char* array_type, long index, u64 place) {
+    Finding finding = finding_of(*current, Problem::index, place);
+    finding.numbers[0] = index;
+    snprintf(finding.text, sizeof finding.text, "%s", array_type);
+    report(*current, finding);
+}
+
+inline void bad_view_index(u64 data, u32 axis, long index, long length, u64 place) {
+    Finding finding = finding_of(*current, Problem::view_index, place);
+    finding.address = data;
+    finding.numbers[0] = axis, finding.numbers[1] = index, finding.numbers[2] = length;
+    report(*current, finding);
+}
+
+inline void bad_pointer(u64 address, u64 alignment, u64 place) {
+    Agent& a = *current;
+    if (address % alignment) report_at(a, Problem::misaligned, address, alignment, place, 0, alignment);
+    // Of any other memory, the access itself will tell more.
+    if (holds(a.stack, address) || holds(a.fibers, address)) report(a, finding_of(a, Problem::outside_local, place));
+}
+
+inline void bad_shift(u32 bits, long count, u64 place) {
+    Finding finding = finding_of(*current, Problem::shift, place);
+    finding.numbers[0] = bits, finding.numbers[1] = count;
+    report(*current, finding);
+}
+
+inline void failing(const char* reason, u64 place, u64 others_place) {
+    Agent& a = *current;
+    finish_write(a);
+    Finding finding = finding_of(a, Problem::other, place);
+    finding.other = {others_place ? a.work->serial : 0, a.block, others_place};
+    snprintf(finding.text, sizeof finding.text, "%s", reason);
+    keep(a, finding);
+}
+
+// For a hook that may allocate. No exception may reach a kernel.
+template <auto hook, class... T> void guarded(T... arguments) {
+    try {
+        return hook(arguments...);
+    } catch (const std::bad_alloc&) {
+    }
+    report_text(*current, out_of_memory);
+}
+
+// For a hook at which threads synchronise.
+template <auto hook, class... T> void synchronising(T... arguments) {
+    finish_write(*current);
+    guarded<hook, Agent&>(*current, arguments...);
+}
+
+inline Hooks checking_hooks() {
+    Hooks hooks = {
+        {check_plain<1, reads>, check_plain<2, reads>, check_plain<4, reads>, check_plain<8, reads>, check_plain<16, reads>},
+        {check_plain<1, writes>, check_plain<2, writes>, check_plain<4, writes>, check_plain<8, writes>, check_plain<16, writes>},
+    };
+    hooks.access = check_access;
+    hooks.allocated = guarded<allocated>;
+    hooks.freeing = guarded<freeing>;
+    hooks.begin_share = begin_share;
+    hooks.begin_block = guarded<begin_block>;
+    hooks.begin_fibers = [](u64 stacks, u64 size) { current->fibers = {stacks, size}; };
+    hooks.enter_thread = enter_thread;
+    hooks.end_share = end_share;
+    hooks.block_met = synchronising<meet_block>;
+    hooks.lanes_met = synchronising<meet_lanes>;
+    hooks.awaiting_grid = synchronising<await_grid>;
+    hooks.grid_met = synchronising<meet_grid>;
+    hooks.fence = synchronising<make_fence>;
+    hooks.spinning = spinning;
+    hooks.bad_index = bad_index;
+    hooks.bad_view_index = bad_view_index;
+    hooks.bad_pointer = bad_pointer;
+    hooks.bad_shift = bad_shift;
+    hooks.failing = failing;
+    return hooks;
+}
+
+}  // namespace gpuabstract::checks

@@ -1,0 +1,271 @@
+// Compares an access with those that a cell remembers, and adds it to them.
+#pragma once
+
+#include <string.h>
+
+#include "order.h"
+#include "regions.h"
+
+namespace gpuabstract::checks {
+
+// Between `valid_from` and `until`, or the thread's own since it last synchronised. No flag may be set.
+GPUABSTRACT_QUICK_ bool is_surely_first(const Agent& a, Access access, Access from, Space space) {
+    return access - from < a.until[space] - from || (access ^ a.who) >> site_bits == 0;
+}
+
+// These two do the usual cases of a plain access, and say whether this was one.
+
+GPUABSTRACT_QUICK_ bool read_quickly(const Agent& a, Cell& cell, Access own, Space space) {
+    const Access read = load(cell.read), first = read & ~company;
+    if (!is_surely_first(a, load(cell.write), a.valid_from[space], space)) return false;
+    if (first < a.until[space]) {
+        store(cell.read, space == global && read != first ? own | has_more : own);
+    } else if ((first ^ own) >> site_bits == 0) {
+        return true;
+    } else if ((read & flag_bits) == is_paired && first >= a.fresh_from && stamp_of(first) <= a.stamp) {
+        store(extra_of(cell).read, own);
+    } else if (space == shared && !(read & flag_bits)) {
+        extra_of(cell).read = own;
+        cell.read = read | is_paired;
+    } else {
+        // Cores that all wrote to the cell of a table that they only read would crawl.
+        return (read & flag_bits) == is_crowded && stamp_of(first) > a.grid_stamp &&
+               ledger.owner_of(stamp_of(first)).serial == a.work->serial;
+    }
+    return true;
+}
+
+GPUABSTRACT_QUICK_ bool write_quickly(const Agent& a, Cell& cell, Access own, Space space) {
+    const Access read = load(cell.read);
+    const bool is_all_behind_barrier = space == shared && (read & ~company) < a.until[shared];
+    if (!is_surely_first(a, load(cell.write) & ~blank, long_ago, space)) return false;
+    if (!is_all_behind_barrier && !is_surely_first(a, read, 0, space)) return false;
+    store(cell.read, 0);
+    store(cell.write, own);
+    return true;
+}
+
+inline void report_race(Agent& a, u64 address, u64 size, Access own, Access other) {
+    if (!a.operation->program && a.operation->finding.problem != Problem::none) return;
+    Finding finding = {Problem::race};
+    set_address(finding, a, address, size);
+    finding.nearest = regions.at(address);
+    finding.own = side_of(own), finding.other = side_of(other);
+    report(a, finding);
+}
+
+// A hook comes before its write, so the value is known only at the next one.
+__attribute__((noinline)) inline void settle_doubts(Agent& a) {
+    a.has_doubts = false;
+    const unsigned char* before = a.doubted_bytes.data();
+    for (const Doubt& doubt : a.doubts) {
+        if (memcmp(reinterpret_cast<void*>(doubt.address), before, doubt.size))
+            report_race(a, doubt.address, doubt.access_size, doubt.own, doubt.other);
+        before += doubt.size;
+    }
+    a.doubts.clear(), a.doubted_bytes.clear();
+}
+
+GPUABSTRACT_QUICK_ void finish_write(Agent& a) {
+    store(a.writing, 0);
+    if (a.has_doubts) settle_doubts(a);
+}
+
+// One access, at one of its cells.
+class Comparison {
+public:
+    Comparison(Agent& agent, Spot spot, u64 address, Space space, Access own, u32 kind)
+        : a(agent), spot_(spot), cell_(spot.cell), address_(address), space_(space), own_(own), kind_(kind) {}
+
+    // Says whether the bytes had a value.
+    bool run() {
+        const Access write = load(cell_.write);
+        if (write & divided) return true;  // just now, by a thread that uses a part of them
+        const bool has_value = space_ == shared ? stamp_of(write) >= a.block_stamp : !(write & blank);
+        if (kind_ & writes) {
+            check_write(write, has_value);
+        } else {
+            check_read(write);
+        }
+        return has_value;
+    }
+
+private:
+    Distance distance(Access access) const { return access & ~flag_bits ? distance_of(a, access, space_) : Distance::none; }
+
+    void check_read(Access write) {
+        const Distance writer = distance(write);
+        // Threads that all store the same value may each go on to read it.
+        if (!(write & agreed) || writer == Distance::operation) compare(write, writer);
+        const Access read = load(cell_.read);
+        if (read & has_update) {
+            const Access update = load(extra_of(cell_).update);
+            if (space_ == shared && stamp_of(update) < a.barrier_stamp) {
+                cell_.read = read & ~has_update;
+            } else {
+                compare_with_others(read);
+            }
+        }
+        add_read(own_);
+    }
+
+    void check_write(Access write, bool has_value) {
+        const Distance writer = distance(write);
+        compare(write, writer);
+        const Access read = load(cell_.read);
+        // If this write changes nothing, then whoever may read the other's may read this one's.
+        is_repeat_ = is_doubted_;
+        compare_with_others(read);
+        if (kind_ & is_strong) {
+            // Later atomics must still follow the plain write.
+            if (!has_value) store(cell_.write, space_ == shared ? a.valid_from[shared] : long_ago);
+            return add_update();
+        }
+        if (!is_doubted_) return store(cell_.read, 0), store(cell_.write, own_);
+        if (is_repeat_ && write & agreed && writer != Distance::operation) return;
+        if (is_repeat_) add_read(write & ~flag_bits);  // a later write must follow both
+        store(cell_.write, own_ | agreed);
+    }
+
+    void compare_with_others(Access read) {
+        compare_other(read);
+        if (read & company) compare_other(load(extra_of(cell_).read));
+        if (read & has_update) compare_other(load(extra_of(cell_).update));
+        if (!(read & flag_bits)) return;
+        for (const Layer* layer = load(spot_.page.layers); layer; layer = layer->next) {
+            if (!layer->has_updates && !(kind_ & writes)) continue;
+            const u32 offset = spot_.offset % page_bytes;
+            for (u32 i = offset >> layer->shift; i <= (offset + spot_.size() - 1) >> layer->shift; ++i)
+                compare_other(load(layer->accesses[i]));
+        }
+    }
+
+    // For what is not in Cell::write. A plain write among these had the value that is there now.
+    void compare_other(Access other) {
+        const Distance far = distance(other);
+        if (far == Distance::none) return;
+        const u32 kind = (far == Distance::thread ? *a.work : *lease_of(other).work).kind_of(other);
+        const bool is_update = kind & writes && kind & is_strong;
+        if (is_update || (kind_ & writes && (kind & writes || !is_repeat_))) compare(other, far);
+    }
+
+    // For two accesses of which at least one writes.
+    void compare(Access other, Distance far) {
+        if (far == Distance::none) return;
+        const Work& others_work = far == Distance::thread ? *a.work : *lease_of(other).work;
+        const u32 kind = others_work.kind_of(other), both = kind & kind_, either = kind | kind_;
+        if (both & is_strong && (far == Distance::thread || !(both & is_atomic && either & is_for_block))) return;
+        // The host polls or sets a flag of a running kernel.
+        const bool is_signal = !(kind & is_atomic && kind & writes) && !(kind_ & is_atomic && kind_ & writes);
+        if (either & is_strong && is_signal && (others_work.is_small || a.work->is_small)) return;
+        // A look ahead of atomicCAS or atomicMin, which then makes up for a stale value.
+        const bool is_guarded = (!(kind_ & writes) && others_work.is_guarded(other)) || (!(kind & writes) && a.work->is_guarded(own_));
+        if (is_guarded && others_work.sites == a.work->sites) return;
+        // The last to arrive at a counter or a flag resets it.
+        if (kind & is_strong && kind_ == writes && far != Distance::operation && a.has_acquired()) return;
+        if (both & writes && !(either & is_atomic)) return doubt(other, far);
+        report_race(a, address_, a.access_size, own_, other);
+    }
+
+    void doubt(Access other, Distance far) {
+        is_doubted_ = true;
+        const auto* bytes = reinterpret_cast<const unsigned char*>(address_);
+        if (const Transfer* run = a.transfer; !a.operation->program) {
+            for (u64 i = 0, offset = address_ - run->to; i < spot_.size(); ++i, ++offset) {
+                const u64 from = run->from + (run->period ? offset % run->period : offset);
+                if (bytes[i] != *reinterpret_cast<const unsigned char*>(from))
+                    return report_race(a, address_ + i, 1, own_, other);
+            }
+            return;
+        }
+        if (far != Distance::thread && !(other & agreed)) await_write(*lease_of(other).agent);
+        a.doubts.push_back({address_, spot_.size(), a.access_size, own_, other});
+        a.doubted_bytes.insert(a.doubted_bytes.end(), bytes, bytes + spot_.size());
+        a.has_doubts = true;
+    }
+
+    // Another core may have told of its write, and not yet made it.
+    void await_write(const Agent& other) {
+        const u64 address = load(other.writing);
+        if (&other == &a || !address || address_ - address >= chunk_bytes) return;
+        const u64 own_address = a.writing;
+        store(a.writing, 0);  // it may be waiting for this core, too
+        for (const double start = seconds_now(); load(other.writing) == address && seconds_now() < start + 1;) sched_yield();
+        store(a.writing, own_address);
+    }
+
+    // Keeps the first and the last of a block's unordered reads, or else those of two blocks: no write can
+    // follow all of them unless it follows these. Each other stream's go to its layer.
+    void add_read(Access added) {
+        const Access read = load(cell_.read), first = read & ~flag_bits, update = read & has_update;
+        Extra& extra = extra_of(cell_);
+        const Distance first_is = distance(first);
+        if (first_is == Distance::none || first_is == Distance::operation) {
+            if (first_is == Distance::operation) set_aside(first);
+            const bool is_all_over = space_ == shared && stamp_of(first) < a.barrier_stamp;
+            const bool has_others = !is_all_over && (read & company || first_is == Distance::operation);
+            if (has_others && !(read & company)) store(extra.read, 0);
+            return store(cell_.read, added | update | has_others * has_more);
+        }
+        const Access second = read & company ? load(extra.read) : 0;
+        const Distance second_is = distance(second);
+        if (second_is == Distance::operation) set_aside(second);
+        const auto are_apart = [&](Distance other_is, Access other) {
+            return other_is != first_is || (other_is == Distance::block && block_of(first) != block_of(other));
+        };
+        const bool is_second_own = second_is == Distance::thread || second_is == Distance::block;
+        const bool is_second_apart = is_second_own && ((read & company) == is_crowded || are_apart(second_is, second));
+        if (!is_second_apart) store(extra.read, added);
+        const Access now = first | update | (is_second_apart || first_is == Distance::block ? is_crowded : is_paired);
+        if (now != read) store(cell_.read, now);
+    }
+
+    void add_update() {
+        const Access read = load(cell_.read);
+        Access& update = extra_of(cell_).update;
+        const Distance earlier = read & has_update ? distance(load(update)) : Distance::none;
+        if (earlier == Distance::thread || earlier == Distance::block) return add_read(own_);
+        if (earlier == Distance::operation) set_aside(update);
+        store(update, own_);
+        if (!(read & has_update)) __atomic_fetch_or(&cell_.read, has_update, __ATOMIC_RELEASE);
+    }
+
+    void set_aside(Access access) {
+        const Work& work = *lease_of(access).work;
+        const bool is_update = work.kind_of(access) & writes;
+        Layer* found = nullptr;
+        for (Layer* layer = load(spot_.page.layers); layer; layer = layer->next) {
+            if (layer->shift != spot_.shift || layer->has_updates != is_update) continue;
+            if (layer->stream == work.stream || (!found && layer->latest < ledger.floor())) found = layer;
+        }
+        if (!found) {
+            found = static_cast<Layer*>(operator new(sizeof(Layer) + sizeof(Access) * (page_bytes >> spot_.shift)));
+            *found = {nullptr, work.stream, stamp_of(access), spot_.shift, is_update};
+            std::fill_n(found->accesses, page_bytes >> spot_.shift, 0);
+            do found->next = load(spot_.page.layers);
+            while (!replace(spot_.page.layers, found->next, found));
+        }
+        found->stream = work.stream;
+        found->latest = std::max(found->latest, stamp_of(access));
+        Access& kept = found->accesses[spot_.offset % page_bytes >> spot_.shift];
+        store(kept, std::max(kept, access));
+    }
+
+    Agent& a;
+    const Spot spot_;
+    Cell& cell_;
+    const u64 address_;
+    const Space space_;
+    const Access own_;
+    const u32 kind_;
+    bool is_doubted_ = false, is_repeat_ = false;
+};
+
+// Says whether the bytes had a value.
+GPUABSTRACT_QUICK_ bool compare(Agent& a, Spot spot, u64 address, Space space, Access own, u32 kind) {
+    if (kind == reads && read_quickly(a, spot.cell, own, space)) return true;
+    if (kind == writes && write_quickly(a, spot.cell, own, space)) return true;
+    return Comparison(a, spot, address, space, own, kind).run();
+}
+
+}  // namespace gpuabstract::checks

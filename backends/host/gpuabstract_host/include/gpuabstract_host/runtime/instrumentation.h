@@ -1,0 +1,124 @@
+// Passes on to the checker (hooks.h) the calls that the compiler's sanitizers put into kernels.
+// None of the sanitizers' own libraries is used.
+#pragma once
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "../block.h"
+
+#define GPUABSTRACT_CALLER_ reinterpret_cast<u64>(__builtin_return_address(0))
+
+namespace gpuabstract {
+
+using namespace checks;
+
+Hooks hooks;
+extern "C" __attribute__((visibility("default"))) Hooks* const gpuabstract_host_hooks = &hooks;
+
+void check_access(const void* address, u64 size, u32 kind) {
+    hooks.access(reinterpret_cast<u64>(address), size, kind, GPUABSTRACT_CALLER_);
+}
+
+void refuse_shift(u32 bits, long count) { hooks.bad_shift(bits, count, GPUABSTRACT_CALLER_); }
+
+void refuse_view_index(const volatile void* data, int axis, long long index, long long length) {
+    hooks.bad_view_index(reinterpret_cast<u64>(data), axis, index, length, GPUABSTRACT_CALLER_);
+}
+
+namespace {
+
+// How the undefined-behaviour sanitizer describes a type, and a line.
+struct Type {
+    unsigned short kind, facts;
+    char name[1];
+
+    u32 bits() const { return 1 << (facts >> 1); }
+    long value_of(u64 handle) const {
+        if (bits() > 64) return *reinterpret_cast<const long*>(handle);
+        const u32 spare = 64 - bits();
+        return facts & 1 ? long(handle << spare) >> spare : handle;
+    }
+};
+
+struct Operands {
+    const char* file;
+    u32 line, column;
+    const Type* first;
+    union {
+        const Type* second;
+        unsigned char log_of_alignment;
+    };
+};
+
+constexpr u64 heap_gap = 256;  // bytes after a kernel's own allocation that are no other's
+
+}  // namespace
+
+extern "C" {
+
+#define GPUABSTRACT_ACCESS_(verb, size, log)                                                          \
+    void __tsan_##verb##size(u64 address) { hooks.verb[log](address, GPUABSTRACT_CALLER_); }          \
+    void __tsan_unaligned_##verb##size(u64 address) { hooks.verb[log](address, GPUABSTRACT_CALLER_); } \
+    void __tsan_volatile_##verb##size(u64 address) {                                                  \
+        hooks.access(address, size, verb##s | is_strong, GPUABSTRACT_CALLER_);                        \
+    }                                                                                                 \
+    void __tsan_unaligned_volatile_##verb##size(u64 address) {                                        \
+        hooks.access(address, size, verb##s | is_strong, GPUABSTRACT_CALLER_);                        \
+    }
+#define GPUABSTRACT_SIZE_(size, log) GPUABSTRACT_ACCESS_(read, size, log) GPUABSTRACT_ACCESS_(write, size, log)
+GPUABSTRACT_SIZE_(1, 0)
+GPUABSTRACT_SIZE_(2, 1)
+GPUABSTRACT_SIZE_(4, 2)
+GPUABSTRACT_SIZE_(8, 3)
+GPUABSTRACT_SIZE_(16, 4)
+
+void __tsan_read_range(u64 address, u64 size) { hooks.access(address, size, reads, GPUABSTRACT_CALLER_); }
+void __tsan_write_range(u64 address, u64 size) { hooks.access(address, size, writes, GPUABSTRACT_CALLER_); }
+void __tsan_vptr_read(u64 address) { hooks.read[3](address, GPUABSTRACT_CALLER_); }
+void __tsan_vptr_update(u64 address, void*) { hooks.write[3](address, GPUABSTRACT_CALLER_); }
+void __tsan_init() {}
+
+void __ubsan_handle_out_of_bounds(const Operands* operands, u64 index) {
+    hooks.bad_index(operands->first->name, operands->second->value_of(index), GPUABSTRACT_CALLER_);
+}
+
+void __ubsan_handle_shift_out_of_bounds(const Operands* operands, u64, u64 count) {
+    hooks.bad_shift(operands->first->bits(), operands->second->value_of(count), GPUABSTRACT_CALLER_);
+}
+
+void __ubsan_handle_type_mismatch_v1(const Operands* operands, u64 address) {
+    hooks.bad_pointer(address, 1ul << operands->log_of_alignment, GPUABSTRACT_CALLER_);
+}
+
+void __ubsan_handle_builtin_unreachable(const void*) {
+    fail_at("it reached a place that it declared unreachable", GPUABSTRACT_CALLER_);
+}
+
+// instrumenting.py sends the kernels' calls of the C and C++ libraries to these.
+
+void* gpuabstract_host_memmove(void* to, const void* from, u64 size) {
+    hooks.access(reinterpret_cast<u64>(from), size, reads, GPUABSTRACT_CALLER_);
+    hooks.access(reinterpret_cast<u64>(to), size, writes, GPUABSTRACT_CALLER_);
+    return memmove(to, from, size);
+}
+
+void* gpuabstract_host_memset(void* to, int value, u64 size) {
+    hooks.access(reinterpret_cast<u64>(to), size, writes, GPUABSTRACT_CALLER_);
+    return memset(to, value, size);
+}
+
+void* gpuabstract_host_malloc(u64 size) {
+    void* memory = size < ~heap_gap ? malloc(size + heap_gap) : nullptr;
+    if (memory) hooks.allocated(reinterpret_cast<u64>(memory), size);
+    return memory;
+}
+
+void gpuabstract_host_free(void* memory) {
+    if (memory) hooks.freeing(reinterpret_cast<u64>(memory), GPUABSTRACT_CALLER_);
+    free(memory);
+}
+
+}  // extern "C"
+
+}  // namespace gpuabstract
