@@ -82,8 +82,7 @@ class Node:
 
     def _step(self) -> tuple[Operation, frozenset[int]]:
         callback_guard.check()
-        check_open(self.owner.lease)
-        return self.owner.steps[self.number]
+        return self.owner.step(self.number)
 
 
 class Graph(Closable):

@@ -73,7 +73,7 @@ class Library:
             return
         if self._reuse_loaded:
             yield from _mapped_files(names[0].partition(".so")[0])
-        for folder in (*_expand(self._folders), *_loader_folders()):
+        for folder in (*expand(self._folders), *_loader_folders()):
             yield from (Path(folder, name) for name in names)
 
 
@@ -96,7 +96,8 @@ def _mapped_files(stem: str) -> Iterator[Path]:
             yield path
 
 
-def _expand(patterns: Sequence[str]) -> Iterator[str]:
+def expand(patterns: Sequence[str]) -> Iterator[str]:
+    """The folders that exist, of patterns such as a Library takes."""
     for pattern in patterns:
         roots = [""]
         if pattern.startswith("{"):

@@ -79,6 +79,11 @@ class GraphState:
     def close(self) -> None:
         self.lease, self.steps, self.plan = _CLOSED, {}, None
 
+    def step(self, number: int) -> tuple[Operation, frozenset[int]]:
+        steps = self.steps  # before another thread's close
+        check_open(self.lease)
+        return steps[number]
+
     def add(self, number: int, operation: Operation, after: frozenset[int]) -> None:
         self.plan, self.steps[number] = None, (operation, after)
 
@@ -102,11 +107,9 @@ class GraphState:
 
     def _replace(self, number: int, operation: Operation, after: frozenset[int]) -> None:
         with self._lock:
-            check_open(self.lease)
+            earlier = self.step(number)[1]
             plan, position, launch = self.plan, self._positions.get(number), operation.details
-            is_in_place = (
-                after == self.steps[number][1] and hasattr(launch, "update_in") and not _is_empty(operation)
-            )
+            is_in_place = after == earlier and hasattr(launch, "update_in") and not _is_empty(operation)
             self.plan = None  # a launch on another thread must wait for the outcome
             built = plan.built if plan and position is not None and is_in_place else None
             is_updated = built and launch.update_in(built, position)

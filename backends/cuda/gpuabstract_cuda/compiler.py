@@ -18,16 +18,9 @@ from gpuabstract.compiler.symbols import without_comments
 from gpuabstract.errors import CompileError, NotConfiguredError
 from gpuabstract.plugin import Function, Library
 from gpuabstract.plugin.driver_api import RuntimeCompiler, out, rtc
-from gpuabstract_cuda import binaries, nvcc
+from gpuabstract_cuda import binaries, nvcc, toolkit
 
-TOOLKIT_FOLDERS = (
-    "{CONDA_PREFIX}/lib",
-    "{CUDA_HOME}/lib64",
-    "{CUDA_PATH}/lib64",
-    "/usr/local/cuda/lib64",
-    "/usr/local/cuda-*/lib64",
-    "/opt/cuda/lib64",
-)
+TOOLKIT_FOLDERS = [f"{root}/{folder}" for root in toolkit.ROOTS for folder in ("lib64", "lib")]
 LIBRARY = Library(
     "NVRTC",
     "NVRTC_LIBRARY",
@@ -43,6 +36,7 @@ _NEEDS_CCCL = re.compile(
 # What --minimal leaves out, to save a sixth of a small source's time: textures, surfaces and the runtime API.
 _NEEDS_RUNTIME = re.compile(r"\b(?:tex|surf|CU|(?:make_|_+)?cuda|__nv|include|libraryProp|import)|<<<")
 _FIRST_WITH_MINIMAL = 12, 4
+_FIRST_WITHOUT_CONSTANTS = 12, 3
 _OLDEST_PTX = 75  # that every NVRTC knows
 
 
@@ -67,12 +61,7 @@ class Nvrtc(RuntimeCompiler):
 
     @functools.cached_property
     def _toolkit_folders(self) -> list[Path]:
-        """Where pip's CUDA 13, a toolkit, pip's CUDA 12 and conda keep the headers that go with it."""
-        root = self.path.parent.parent
-        homes = (root / "include", root.parent / "cuda_runtime/include", *root.glob("targets/*/include"))
-        home = next((folder for folder in homes if (folder / "cuda_fp16.h").is_file()), None)
-        wheels = [root.parent / name / "include" for name in ("cuda_cccl", "cuda_nvcc", "curand")]
-        return [folder for folder in (home, home / "cccl", *wheels) if folder.is_dir()] if home else []
+        return toolkit.header_folders(self.path)
 
     @functools.cached_property
     def _version(self) -> tuple[int, int]:
@@ -106,7 +95,15 @@ class Nvrtc(RuntimeCompiler):
         return [virtual, *(flag for flag in flags[1:] if flag not in nvcc.DEBUG), *nvcc.DEBUG], "PTX"
 
     def compile_device_code(self, request: Request) -> Image:
-        return super().compile_device_code(request)._replace(architecture=architecture_of(request))
+        try:
+            return super().compile_device_code(request)._replace(architecture=architecture_of(request))
+        except CompileError as error:
+            if _NEEDS_CCCL.search(request.text) and not toolkit.has_cccl(self._toolkit_folders):
+                error.log += (
+                    f"\nnote: NVIDIA's CCCL headers are not installed with {self.path}: install "
+                    "gpuabstract's `cuda` extra, or a CUDA toolkit of the same major version"
+                )
+            raise
 
     def prelude(self, request: Request) -> str:
         if not self._toolkit_folders and re.search(r"\b__half|_fp16\.h", without_comments(request.text)):
@@ -116,7 +113,10 @@ class Nvrtc(RuntimeCompiler):
             )
         texts = [request.text, *(os.fsdecode(header.data) for header in user_headers(request)[0])]
         switch = "#define GPUABSTRACT_WITH_CCCL_\n" if any(map(_NEEDS_CCCL.search, texts)) else ""
-        return f"{switch}#include <gpuabstract/environment.h>\n#include <math.h>\n"
+        prelude = f"{switch}#include <gpuabstract/environment.h>\n#include <math.h>\n"
+        if any("CUDART_" in text for text in texts) and self._version >= _FIRST_WITHOUT_CONSTANTS:
+            prelude += "#include <gpuabstract/float16/constants.h>\n"
+        return prelude
 
     def compile_whole_file(self, request: Request, failure: CompileError) -> Image:
         """nvcc has the first word. Unlike clang, it needs every header that the host code includes."""

@@ -13,6 +13,7 @@ from gpuabstract.compiler import INCLUDE, Build, Image, Request, compile_with_si
 from gpuabstract.compiler.preamble import directive
 from gpuabstract.compiler.probing import PROBE
 from gpuabstract.errors import CompileError, NotConfiguredError
+from gpuabstract_cuda import toolkit
 
 NVCC: settings.Setting[Path | None] = settings.Setting(
     "NVCC", settings.path, None, "the path of the nvcc that compiles whole files"
@@ -28,13 +29,11 @@ _PRELUDE = "#define GPUABSTRACT_WITH_HOST_CODE_\n#include <gpuabstract/environme
 
 
 def find_nvcc(nvrtc: Path) -> Path | None:
-    """The one that came with this NVRTC, whose cubins the driver is known to run."""
     if override := NVCC.get():
         if not shutil.which(override):
             raise NotConfiguredError(f"{NVCC.variable} names {override}, which is not a program")
         return override
-    candidates = (folder / "bin/nvcc" for folder in nvrtc.parents[1:4])
-    return next((path for path in candidates if shutil.which(path)), None)
+    return toolkit.nvcc(nvrtc)
 
 
 def compile_whole_file(nvcc: Path, request: Request, folders: Sequence[Path]) -> Image:

@@ -214,8 +214,11 @@ def test_functions_and_operators(gpu_stream, tables, form, group):
 def test_a_double_is_rounded_once(gpu_device, gpu_stream):
     require(gpu_device, "compile", "float64")
     reals = np.r_[HALF.near_ties(50, np.float64), BFLOAT16.near_ties(50, np.float64), 1e300, -1e-300]
+    nans = np.array([0x7FF8 << 48, 0xFFF8 << 48, 0x7FF54321 << 32, 0xFFF << 52 | 1], np.uint64)
+    reals = np.r_[reals[~np.isnan(reals)], nans.view(np.float64)]
+    kept = {"half": [0x7E00, 0xFE00, 0x7F50, 0xFE00], "bfloat16": [0x7FC0, 0xFFC0, 0x7FEA, 0xFFC0]}
     expected = {
-        expression: form.bits(reals)
+        expression: np.r_[form.bits(reals[: -len(nans)]), kept[form.name]]
         for form in (HALF, BFLOAT16)
         for expression in (f"__double2{form.name}(x[i])", f"{form.type}(x[i])")
     }

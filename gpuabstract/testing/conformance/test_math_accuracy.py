@@ -24,6 +24,8 @@ BOUNDS = bounds("""
     lgamma(p) 6 4; tgamma(x) 5 10; cyl_bessel_i0(x) 6 6; cyl_bessel_i1(x) 6 6;
     j0(x) 9 7; j1(x) 9 7; y0(p) 9 7; y1(p) 9 7; jn(5,x) 15 15; jn(128,x) 322 322; yn(5,p) 15 15""")
 BESSEL_ERROR = {np.float32: 2.2e-6, np.float64: 5e-12}
+# At zero and at subnormals, NVIDIA's j0 is not quite 1, its jn is a NaN, and its yn of -0 is positive.
+NVIDIAS_OWN = ("j0(x)", "jn(5,x)", "jn(128,x)", "yn(5,p)")
 
 
 def calls(real):
@@ -45,6 +47,8 @@ def errors(stream, real, references):
         if call[0] in "jy":  # away from 0, where they oscillate
             order = 128 if "128" in call else 5 if "5" in call else 0.5
             units[(abs(inputs[call[-2]]) > order) & (error <= BESSEL_ERROR[real])] = 0
+        if stream.device.backend == "cuda" and call in NVIDIAS_OWN:
+            units[abs(inputs[call[-2]]) < np.finfo(real).tiny] = 0
         found[call] = text, expected, units
     return results, found
 

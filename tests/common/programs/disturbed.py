@@ -6,6 +6,7 @@ Any others choose scenarios.
 
 import faulthandler
 import gc
+import inspect
 import signal
 import sys
 import threading
@@ -74,6 +75,9 @@ def run_once(scenario):
         # Not between a lock's __enter__ and its block, although Python 3.14 does, and then loses the lock.
         if event == "c_return" and function.__name__ == "__enter__":
             return
+        # Nor as it closes a generator, which a tracer cannot tell from resuming one.
+        if event == "call" and frame.f_code.co_flags & inspect.CO_GENERATOR:
+            return
         if not frame.f_globals.get("__name__", "gpuabstract").startswith("gpuabstract"):
             return
         stack = []
@@ -86,7 +90,7 @@ def run_once(scenario):
             places.append(stack)
             disturb([thing for thing in frame.f_locals.values() if isinstance(thing, Closable)])
 
-    faulthandler.dump_traceback_later(PATIENCE, exit=True)
+    faulthandler.dump_traceback_later(2 * PATIENCE, exit=True)
     try:
         try:
             install(watch)

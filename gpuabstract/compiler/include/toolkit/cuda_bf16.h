@@ -34,13 +34,7 @@ GPUABSTRACT_INLINE_ __half::__half(__nv_bfloat16 x) : __half(__bfloat162float(x)
 GPUABSTRACT_INLINE_ __nv_bfloat16::__nv_bfloat16(__half x) : __nv_bfloat16(__half2float(x)) {}
 #endif
 
-#define CUDART_ZERO_BF16 __ushort_as_bfloat16((unsigned short)0x0000u)
-#define CUDART_NEG_ZERO_BF16 __ushort_as_bfloat16((unsigned short)0x8000u)
-#define CUDART_MIN_DENORM_BF16 __ushort_as_bfloat16((unsigned short)0x0001u)
-#define CUDART_ONE_BF16 __ushort_as_bfloat16((unsigned short)0x3f80u)
-#define CUDART_MAX_NORMAL_BF16 __ushort_as_bfloat16((unsigned short)0x7f7fu)
-#define CUDART_INF_BF16 __ushort_as_bfloat16((unsigned short)0x7f80u)
-#define CUDART_NAN_BF16 __ushort_as_bfloat16((unsigned short)0x7fffu)
+#include <gpuabstract/float16/constants.h>
 
 #ifndef CUDA_NO_BFLOAT16
 typedef __nv_bfloat16 nv_bfloat16;

@@ -25,13 +25,7 @@
 
 GPUABSTRACT_INLINE_ __half2 __half2half2(__half x) { return {x, x}; }
 
-#define CUDART_ZERO_FP16 __ushort_as_half((unsigned short)0x0000u)
-#define CUDART_NEG_ZERO_FP16 __ushort_as_half((unsigned short)0x8000u)
-#define CUDART_MIN_DENORM_FP16 __ushort_as_half((unsigned short)0x0001u)
-#define CUDART_ONE_FP16 __ushort_as_half((unsigned short)0x3c00u)
-#define CUDART_MAX_NORMAL_FP16 __ushort_as_half((unsigned short)0x7bffu)
-#define CUDART_INF_FP16 __ushort_as_half((unsigned short)0x7c00u)
-#define CUDART_NAN_FP16 __ushort_as_half((unsigned short)0x7fffu)
+#include <gpuabstract/float16/constants.h>
 
 #ifndef CUDA_NO_HALF
 typedef __half half, nv_half, __nv_half;

@@ -7,7 +7,7 @@ GPUABSTRACT_INLINE_ Half NAMED(__short_as_, )(short bits) { return HalfRaw{(unsi
 
 GPUABSTRACT_INLINE_ float NAMED(__, 2float)(Half x) { return gpuabstract::value_of(x); }
 GPUABSTRACT_INLINE_ Half NAMED(__float2, )(float x) { return HalfRaw{Format16::nearest(x)}; }
-GPUABSTRACT_INLINE_ Half NAMED(__double2, )(double x) { return NAMED(__float2, )(gpuabstract::odd_float(x)); }
+GPUABSTRACT_INLINE_ Half NAMED(__double2, )(double x) { return HalfRaw{gpuabstract::narrow<Format16>(x)}; }
 
 #define GPUABSTRACT_FROM_(name, T, mode)                                                \
     GPUABSTRACT_INLINE_ Half NAMED(__##name##2, _##mode)(T x) {                         \

@@ -105,4 +105,15 @@ template <class Small> GPUABSTRACT_INLINE_ Small clamp_to(int x) {
     return Small(x < lowest ? lowest : x < lowest + count ? x : lowest + count - 1);
 }
 
+template <class Format, class T> GPUABSTRACT_INLINE_ unsigned short narrow(T x) {
+    return Format::nearest(gpuabstract::odd_float(x));
+}
+// Unlike a float, a double that is a NaN keeps its sign and the start of its payload.
+template <class Format> GPUABSTRACT_INLINE_ unsigned short narrow(double x) {
+    constexpr unsigned unit = Format::infinity & -Format::infinity;  // of the exponent
+    const unsigned high = __builtin_bit_cast(unsigned long long, x) >> 32;
+    const unsigned nan = (high >> 16 & 0x8000) | Format::infinity | unit / 2 | (high & 0xfffff) * unit >> 20;
+    return gpuabstract::either(x != x, nan, Format::nearest(gpuabstract::odd_float(x)));
+}
+
 }  // namespace gpuabstract

@@ -21,7 +21,7 @@ struct Half {
 
 #ifndef NO_CONVERSIONS
 #define GPUABSTRACT_FROM_(T) \
-    GPUABSTRACT_INLINE_ Half(T x) : __x(Format16::nearest(gpuabstract::odd_float(x))) {}
+    GPUABSTRACT_INLINE_ Half(T x) : __x(gpuabstract::narrow<Format16>(x)) {}
 #define GPUABSTRACT_ASSIGNED_(T) \
     GPUABSTRACT_FROM_(T) GPUABSTRACT_INLINE_ Half& operator=(T x) { return __x = Half(x).__x, *this; }
     GPUABSTRACT_ASSIGNED_(float)
