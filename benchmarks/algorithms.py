@@ -62,7 +62,7 @@ def our_calls(stream, keys, reals):
     return {work: lambda call=call: call(stream, keys, reals) for work, call in CALLS.items()}
 
 
-def wall_time(work, wait, count):
+def wall_time(work, wait, count, repeats=1):
     """Seconds for each of `count` calls in a row, until the device has done them all."""
 
     def run():
@@ -70,8 +70,18 @@ def wall_time(work, wait, count):
             work()
         wait()
 
-    sample = loop("run()", {"run": run}, 1, int)
+    sample = loop("run()", {"run": run}, repeats, int)
     return lambda: sample() / count
+
+
+def peers_calls(keys, reals):
+    import cupy
+    import torch
+
+    return {
+        "CuPy": array_calls(cupy, cupy.from_dlpack(keys), cupy.from_dlpack(reals)),
+        "PyTorch": torch_calls(torch, torch.from_dlpack(keys.view(np.int32)), torch.from_dlpack(reals)),
+    }
 
 
 def on_gpu(stream, library, rounds):
@@ -80,24 +90,33 @@ def on_gpu(stream, library, rounds):
 
     cupy.cuda.Stream.from_external(stream).use()
     torch.cuda.set_stream(torch.cuda.ExternalStream(stream.handle))
-    for n in (1 << 28, 1 << 12):
-        keys, reals = inputs(stream, n)
-        cub = Cub(library, stream, keys, reals)
-        contenders = {
-            OURS: our_calls(stream, keys, reals),
-            "CuPy": array_calls(cupy, cupy.from_dlpack(keys), cupy.from_dlpack(reals)),
-            "PyTorch": torch_calls(torch, torch.from_dlpack(keys.view(np.int32)), torch.from_dlpack(reals)),
-        }
-        for work, target in CUB_TARGETS.items():
-            calls = {name: table[work] for name, table in contenders.items()}
-            assert cub.agrees(work, calls[OURS]()), work
-            if n > 1 << 20:
-                calls["CUB"] = lambda cub=cub, work=work: cub.run(work)
-                samplers = {name: device_time(stream, call) for name, call in calls.items()}
-                compare(f"{work} of {n}, on the device", samplers, ["CUB"], target, rounds)
-            else:
-                samplers = {name: wall_time(call, stream.synchronize, 50) for name, call in calls.items()}
-                compare(f"{work} of {n}, a call", samplers, ["CuPy", "PyTorch"], 1, 3 * rounds)
+    long_arrays(stream, library, rounds)
+    short_arrays(stream, cupy.cuda.get_current_stream().synchronize, 5 * rounds)
+
+
+def long_arrays(stream, library, rounds, n=1 << 28):
+    keys, reals = inputs(stream, n)
+    cub = Cub(library, stream, keys, reals)
+    contenders = {OURS: our_calls(stream, keys, reals), **peers_calls(keys, reals)}
+    for work, target in CUB_TARGETS.items():
+        calls = {name: table[work] for name, table in contenders.items()}
+        assert cub.agrees(work, calls[OURS]()), work
+        calls["CUB"] = lambda work=work: cub.run(work)
+        samplers = {name: device_time(stream, call) for name, call in calls.items()}
+        compare(f"{work} of {n}, on the device", samplers, ["CUB"], target, rounds)
+
+
+def short_arrays(peers_stream, wait_for_peers, rounds, n=1 << 12):
+    stream = peers_stream.device.stream()
+    ours, peers = our_calls(stream, *inputs(stream, n)), peers_calls(*inputs(peers_stream, n))
+    for work in CUB_TARGETS:
+        for what, count in (("each of 50 calls", 50), ("a call and a wait", 1)):
+            samplers = {
+                name: wall_time(calls[work], wait_for_peers, count, 50 // count)
+                for name, calls in peers.items()
+            }
+            samplers[OURS] = wall_time(ours[work], stream.synchronize, count, 50 // count)
+            compare(f"{work} of {n}, {what}", samplers, list(peers), 1, rounds)
 
 
 def on_cpu(stream, rounds):

@@ -44,7 +44,7 @@ def require_text(value: object, name: str) -> None:
 
 def require_apart(out: Buffer, other: Buffer, names: str, may_coincide: bool = False) -> None:
     """`may_coincide` is for work that can be done in place."""
-    start, other_start = out.ptr, other.ptr
+    start, other_start = out.address, other.address
     if out.contiguous and other.contiguous:
         size, other_size = out.nbytes, other.nbytes
         if start + size <= other_start or other_start + other_size <= start or not (size and other_size):
@@ -65,14 +65,14 @@ def require_apart(out: Buffer, other: Buffer, names: str, may_coincide: bool = F
 
 def _outline(buffer: Buffer) -> NDArray[Any]:
     """An array with the same addresses, which is never read."""
-    data = (buffer.ptr or 256, True)
+    data = (buffer.address or 256, True)
     described = {"shape": buffer.shape, "strides": buffer.strides, "typestr": f"|V{buffer.dtype.itemsize}"}
     return np.asarray(SimpleNamespace(__array_interface__={"version": 3, "data": data, **described}))
 
 
 def writable(stream: Stream, out: Buffer) -> Buffer:
     """`out`, or a buffer to write in its place, which `deliver` then copies."""
-    if out.contiguous and not out.ptr % alignment(out.dtype):
+    if out.contiguous and not out.address % alignment(out.dtype):
         return out
     return stream.empty(out.shape, out.dtype)
 
@@ -86,7 +86,7 @@ def readable(stream: Stream, x: Buffer) -> Buffer:
 
 def apart_from(stream: Stream, x: Buffer, out: Buffer) -> Buffer:
     """`x`, or a copy if it is `out`."""
-    if x.ptr != out.ptr:
+    if x.address != out.address:
         return x
     copy = stream.empty(x.shape, x.dtype)
     stream.copy(copy, x)

@@ -129,12 +129,7 @@ class Sort(Plan):
         if tuning.form != "loops":  # the size of sort.cu's Room
             tables = (tile.threads // 32 * 4 + self._index.itemsize) * _RADIX + 16
             rows = min(rows, (shared_bytes - tables) // (tile.threads * (key.itemsize + moved)))
-            self._shared = (
-                tables
-                + tile.threads * rows * (key.itemsize + moved)
-                + 16
-                + 32 * tile.threads * (tuning.atomic_rank == 2)
-            )
+            self._shared = tables + tile.threads * rows * (key.itemsize + moved) + 16
         self.tile = tile.threads * rows
 
         counters = self._passes * _RADIX * 4
@@ -148,7 +143,7 @@ class Sort(Plan):
         source.constants(form=f"Form::{tuning.form}", cargo=f"Cargo::{cargo}", passes=self._passes)
         source.constants(threads=tile.threads, resident=tile.resident, rows=rows, window=tuning.window)
         source.constants(pause=tuning.pause, copies=copies, survey_threads=self._survey_threads)
-        source.constants(delay=tuning.delay, ahead=tuning.ahead, atomic_rank=tuning.atomic_rank)
+        source.constants(ahead=tuning.ahead)
         source.file("sort_loops" if tuning.form == "loops" else "sort")
         counting = "survey<0>" if tuning.form == "single_pass" else "count_digits<0>"
         at_once = [] if tuning.form == "loops" else ["sort_tile<0>"]

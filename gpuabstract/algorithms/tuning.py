@@ -32,11 +32,8 @@ class Tuning(NamedTuple):
     histogram: Tile = Tile(256, 64, 4)
     transform: Tile = Tile(256, 32)
     pause: int = 0  # nanoseconds between two looks at a total that another block owes
-    delay: int = 0
     ahead: int = 0
-    window: int = 4  # how many earlier tiles a sort looks at in one go
-    staged: bool = False
-    atomic_rank: int = 0
+    window: int = 2  # how many earlier tiles a sort looks at in one go
 
 
 def choose(backend: str, properties: DeviceProperties) -> Tuning:
@@ -48,13 +45,13 @@ def choose(backend: str, properties: DeviceProperties) -> Tuning:
     # NVIDIA promises from sm_70 on that a thread which has started keeps running. AMD and Intel do not.
     if backend != "cuda" or int("".join(filter(str.isdigit, properties.architecture))) < 70:
         return portable
-    return portable._replace(
-        form="single_pass",
-        reduce_blocks=32,
+    chained = portable._replace(form="single_pass", reduce_blocks=32, pause=100, ahead=1)
+    if shared < 160 << 10:  # too little for several large tiles at a time
+        return chained._replace(scan=Tile(256, 128, 3), select=Tile(256, 96, 2), sort_keys=Tile(256, 80, 2))
+    return chained._replace(
         scan=Tile(256, 128, 4),
-        select=Tile(256, 128, 4),
-        sort_keys=Tile(384, 80, 3),
-        sort_pairs=Tile(384, 128, 3),
+        select=Tile(256, 128, 5),
+        sort_keys=Tile(512, 96, 2),
+        sort_pairs=Tile(384, 184, 2),
         histogram=Tile(512, 64, 3),
-        pause=100,
     )

@@ -97,7 +97,6 @@ GPUABSTRACT_INLINE T chain(void* state, u32 tile, typename Slot::Value own, Comb
     const bool ends_group = tile % threads == threads - 1;
     if (threadIdx.x == 0 && !ends_group) slots[tile].publish(own);
     if (tile == 0) return own;
-    if (delay) __nanosleep(delay);
 
     const u32 first = tile < threads ? 0 : tile - tile % threads - 1, count = tile - first;
     T value = own;

@@ -37,13 +37,14 @@ GPUABSTRACT_INLINE u32 slot_of(Edge x, const Edge* edges, u32 spread, u32 bins, 
 template <class SlotOf, class Visit>
 GPUABSTRACT_INLINE void each_slot(u64 n, const void* x, SlotOf slot_of, Visit visit) {
     const Input* items = static_cast<const Input*>(x);
+#if GPUABSTRACT_HOST  // NVRTC refuses a generic lambda here, even in a branch that is discarded
     if constexpr (threads == 1) {
         const u64 span = (n + gridDim.x - 1) / gridDim.x, start = lesser(n, blockIdx.x * span);
-        in_batches(start, lesser(n, start + span), [&](u64 i) { return slot_of(value_of(items[i])); },
-                   [&](u64, const auto& slots) { for (const u32 slot : slots) visit(slot); });
-    } else {
-        for_each<rows>(n, items, [&](Input item) { visit(slot_of(value_of(item))); });
+        return in_batches(start, lesser(n, start + span), [&](u64 i) { return slot_of(value_of(items[i])); },
+                          [&](u64, const auto& slots) { for (const u32 slot : slots) visit(slot); });
     }
+#endif
+    for_each<rows>(n, items, [&](Input item) { visit(slot_of(value_of(item))); });
 }
 
 // A private grid of one block needs no `prepare`.

@@ -13,7 +13,7 @@ constexpr bool loads_items = has_flags && !moves_indices;
 // A thread's part of a tile: one item in each of its warp's rows.
 struct Part {
     u64 start;  // of the warp's rows
-    u32 size;   // how many of their items exist, or any larger number
+    u32 size;   // how many of their items exist
 
     GPUABSTRACT_INLINE Part(u64 n, u32 tile) {
         start = lesser(n, u64(tile) * tile_items + warp() * rows * 32);
@@ -44,9 +44,9 @@ struct Part {
     }
 };
 
-GPUABSTRACT_INLINE Folds<u32> count_bits(u32 bits) {
+GPUABSTRACT_INLINE u32 count_bits(u32 bits) {
     __shared__ Words<u32> room[warps];
-    return fold_warps(room, scan_warp<u32>(__popc(bits), Add()), warps, Add());
+    return fold_warps(room, scan_warp<u32>(__popc(bits), Add()), warps, Add()).all;
 }
 
 template <int = 0>
@@ -54,8 +54,56 @@ __global__ void __launch_bounds__(threads) count_passing(u64 n, const void* test
     const Part part(n, blockIdx.x);
     Tested values[rows];
     part.load(values, tested);
-    const u32 count = count_bits(part.test(values)).all;
+    const u32 count = count_bits(part.test(values));
     if (threadIdx.x == 0) static_cast<u64*>(counts)[blockIdx.x] = count;
+}
+
+// Packs the warp's items that pass into `stage`, from where they leave as whole rows. Returns their count.
+template <class ItemOf>
+GPUABSTRACT_INLINE u32 pack_passing(Part part, const Tested (&values)[rows], ItemOf item, Words<Item>* stage) {
+    u32 count = 0;
+    const auto pack = [&](int r, bool is_kept) {
+        const u32 kept = __ballot_sync(all_lanes, is_kept);
+        // The others go behind, to be overwritten: a branch would cost more.
+        stage[count + __popc(kept & lower_lanes()) + (is_kept ? 0 : 31 - lane())] = Words<Item>::of(item(r));
+        __syncwarp();
+        count += __popc(kept);
+    };
+    if (part.size == rows * 32) {
+#pragma unroll
+        for (int r = 0; r < rows; ++r) pack(r, passes(values[r]));
+    } else {
+#pragma unroll
+        for (int r = 0; r < rows; ++r) pack(r, part.has(r) && passes(values[r]));
+    }
+    return count;
+}
+
+template <class ItemOf> GPUABSTRACT_INLINE void split(Part part, u32 bits, ItemOf item, Item* front, Item* back) {
+    u32 moved = 0;
+#pragma unroll
+    for (int r = 0; r < rows; ++r) {
+        const bool is_kept = bits >> r & 1;
+        const u32 kept = __ballot_sync(all_lanes, is_kept), place = moved + __popc(kept & lower_lanes());
+        if (is_kept) front[place] = item(r);
+        else if (part.has(r)) back[r * 32 + lane() - place] = item(r);
+        moved += __popc(kept);
+    }
+}
+
+// How many items pass before the warp's. `own` is the warp's count, in its last lane.
+GPUABSTRACT_INLINE u64 count_before(u32 own, u32 tile, void* state, void* count) {
+    __shared__ Words<u32> room[warps];
+    const Folds<u32> counts = fold_warps(room, own, warps, Add());
+    u64 before = 0;
+    if constexpr (form == Form::single_pass) {
+        if (state) before = chain<CountSlot>(state, tile, counts.all, Add());
+        if (tile == 0) before = 0;
+    } else if (tile) {
+        before = static_cast<const u64*>(state)[tile - 1];
+    }
+    if (tile == gridDim.x - 1 && threadIdx.x == 0) *static_cast<u64*>(count) = before + counts.all;
+    return warp() ? before + counts.before : before;
 }
 
 template <int = 0>
@@ -78,59 +126,18 @@ __global__ void __launch_bounds__(threads, resident)
         else return items[r];
     };
 
-    constexpr bool is_staged = staged && !keeps_rest;
-    __shared__ Words<Either<is_staged, Item, u8>> stage[is_staged ? tile_items : 1];
-    u32 gathered = 0, bits = 0;
-    if constexpr (is_staged) {
-        auto* mine = stage + warp() * rows * 32;
-        const auto gather = [&](int r, bool is_kept) {
-            const u32 kept = __ballot_sync(all_lanes, is_kept);
-            // The others go behind, to be overwritten: a branch would cost more.
-            const u32 below = __popc(kept & lower_lanes());
-            mine[gathered + below + (is_kept ? 0 : 31 - lane())] = Words<Item>::of(item(r));
-            __syncwarp();
-            gathered += __popc(kept);
-        };
-        if (tile < gridDim.x - 1) {
-#pragma unroll
-            for (int r = 0; r < rows; ++r) gather(r, passes(values[r]));
-        } else {
-#pragma unroll
-            for (int r = 0; r < rows; ++r) gather(r, part.has(r) && passes(values[r]));
-        }
+    Item* target = static_cast<Item*>(out);
+    if constexpr (keeps_rest) {
+        const u32 bits = part.test(values);
+        const u64 before = count_before(scan_warp<u32>(__popc(bits), Add()), tile, state, count);
+        const u64 total = state ? static_cast<const u64*>(state)[gridDim.x - 1] : count_bits(bits);
+        split(part, bits, item, target + before, target + total + (part.start - before));
     } else {
-        bits = part.test(values);
-        gathered = scan_warp<u32>(__popc(bits), Add());
-    }
-    __shared__ Words<u32> room[warps];
-    const Folds<u32> counts = fold_warps(room, gathered, warps, Add());
-
-    u64 before = 0, total = counts.all;
-    if constexpr (form == Form::single_pass) {
-        if (state) before = chain<CountSlot>(state, tile, counts.all, Add());
-        if (tile == 0) before = 0;
-    } else if (state) {
-        before = tile ? static_cast<const u64*>(state)[tile - 1] : 0;
-        total = static_cast<const u64*>(state)[gridDim.x - 1];
-    }
-    if (tile == gridDim.x - 1 && threadIdx.x == 0) *static_cast<u64*>(count) = before + counts.all;
-    if (warp()) before += counts.before;
-
-    Item* front = static_cast<Item*>(out) + before;
-    if constexpr (is_staged) {
+        __shared__ Words<Item> stages[warps][rows * 32];
+        const u32 own = pack_passing(part, values, item, stages[warp()]);
+        target += count_before(own, tile, state, count);
 #pragma unroll 4
-        for (u32 i = lane(); i < gathered; i += 32) front[i] = stage[warp() * rows * 32 + i].value();
-        return;
-    }
-    Item* back = static_cast<Item*>(out) + total + (part.start - before);
-    u32 moved = 0;
-#pragma unroll
-    for (int r = 0; r < rows; ++r) {
-        const bool is_kept = bits >> r & 1;
-        const u32 kept = __ballot_sync(all_lanes, is_kept), place = moved + __popc(kept & lower_lanes());
-        if (is_kept) front[place] = item(r);
-        else if (keeps_rest && part.has(r)) back[r * 32 + lane() - place] = item(r);
-        moved += __popc(kept);
+        for (u32 i = lane(); i < own; i += 32) target[i] = stages[warp()][i].value();
     }
 }
 

@@ -14,7 +14,6 @@ struct Room {
     Value values[has_cargo ? tile_items : 16];
     u32 counters[warps][radix];
     Index shifts[radix];  // from a place in the tile to one in the output
-    u32 masks[atomic_rank == 2 ? warps * radix : 1];
 };
 
 GPUABSTRACT_INLINE void* dynamic_memory() {
@@ -88,10 +87,6 @@ struct Part {
 #pragma unroll
         for (u32 d = 0; d < radix; d += 32) counters[d + lane()] = 0;
         __syncwarp();
-        if constexpr (atomic_rank == 2) {
-#pragma unroll
-            for (u32 d = 0; d < radix; d += 32) room.masks[warp() * radix + d + lane()] = 0;
-        }
         each_row([&](int r) { atomicAdd(counters + digit(keys[r]), 1u); });
         __syncthreads();
         u32 sum = 0;
@@ -117,38 +112,10 @@ struct Part {
         __syncthreads();
         u32* counters = room.counters[warp()];
         each_row([&](int r) {
-            if constexpr (atomic_rank == 4) {
-                const u32 place = atomicAdd(counters + digit(keys[r]), 1u);
-                room.keys[place] = keys[r];
-                if constexpr (has_cargo) room.values[place] = values[r];
-                return;
-            }
-            if constexpr (atomic_rank == 2) {
-                const u32 d = digit(keys[r]);
-                u32* mask = room.masks + warp() * radix + d;
-                atomicOr(mask, 1u << lane());
-                __syncwarp();
-                const u32 alike = *mask, place = counters[d] + __popc(alike & lower_lanes());
-                __syncwarp();
-                if (alike >> lane() == 1) *mask = 0, counters[d] = place + 1;
-                __syncwarp();
-                room.keys[place] = keys[r];
-                if constexpr (has_cargo) room.values[place] = values[r];
-                return;
-            }
-            const u32 d = digit(keys[r]), alike = atomic_rank == 3 ? __match_any_sync(all_lanes, d) : lanes_with(d);
-            u32 place = __popc(alike & lower_lanes());
-            if constexpr (atomic_rank == 1) {
-                const u32 leader = 31 - __clz(alike);
-                u32 base = 0;
-                if (lane() == leader) base = atomicAdd(counters + d, place + 1);
-                place += __shfl_sync(all_lanes, base, leader);
-            } else {
-                place += counters[d];
-                __syncwarp();
-                if (alike >> lane() == 1) counters[d] = place + 1;
-                __syncwarp();
-            }
+            const u32 d = digit(keys[r]), alike = lanes_with(d), place = counters[d] + __popc(alike & lower_lanes());
+            __syncwarp();
+            if (alike >> lane() == 1) counters[d] = place + 1;
+            __syncwarp();
             room.keys[place] = keys[r];
             if constexpr (has_cargo) room.values[place] = values[r];
         });
