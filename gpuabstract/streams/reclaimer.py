@@ -247,7 +247,9 @@ class Reclaimer:
 
     def _end(self, state: StreamState) -> None:
         with suppress(DeviceError):  # a fault, or else the fence that follows serves
-            if not state.finished:
+            if state.finished or state.is_idle(0):
+                state.finished = True  # so that a stream which was waited for is gone when `close` returns
+            else:
                 state.last_mark = state.mark()
 
     def _advance(self, state: StreamState) -> None:

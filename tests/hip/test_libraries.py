@@ -82,3 +82,18 @@ def test_the_compiler_comes_from_the_runtimes_own_release(python, no_device):
     source = "from gpuabstract_hip.libraries import *; print(HIPRTC.find().parent, COMGR.find().parent)"
     folder = f"{no_device['ROCM_PATH']}/lib"
     assert python(source, GPUABSTRACT_HIP_LIBRARY=folder) == f"{folder} {folder}\n"
+
+
+def test_a_process_whose_first_call_was_on_a_thread_keeps_its_status_and_output(python):
+    source = """
+    import ctypes, sys, threading
+    import gpuabstract as gpu
+
+    thread = threading.Thread(target=gpu.device)
+    thread.start()
+    thread.join()
+    gpu.device().stream().synchronize()
+    ctypes.CDLL(None).printf(b"from C")
+    sys.exit(3)
+    """
+    assert python(source, status=3, PYTHONUNBUFFERED="") == "from C"

@@ -9,7 +9,7 @@ from gpuabstract import errors
 from gpuabstract.plugin import Dispatcher, Failure
 from gpuabstract.plugin.dispatcher import Scope
 from gpuabstract.plugin.driver_api import out
-from gpuabstract_hip import hardware_queues
+from gpuabstract_hip import early_exit, hardware_queues
 from gpuabstract_hip.bindings import FUNCTIONS, Error
 from gpuabstract_hip.libraries import HIP, INSTALL
 
@@ -55,9 +55,12 @@ def version() -> tuple[int, int]:
 
 def start() -> int:
     """The number of devices, which is at least one."""
+    is_at_risk = early_exit.is_at_risk(HIP.find())
     # ROCm 6 added this symbol. Older ones tell their version only when they have a GPU.
     if not api().has("GetDeviceProperties"):
         raise errors.NotConfiguredError(f"{HIP.find()} is older than ROCm 6.0. {INSTALL}")
+    if is_at_risk and version() == early_exit.AFFECTED:
+        early_exit.arrange()
     try:
         api().Init(0)
         return int(out(c_int, api().GetDeviceCount))
