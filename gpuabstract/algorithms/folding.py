@@ -64,14 +64,15 @@ def reduce(
     x = readable(stream, x)
 
     if n <= plan.one_block:
-        plan.reduce(stream, 1, plan.threads, n, plan.span(n, 1), x, target, *start)
+        plan.reduce(stream, 1, plan.threads, n, n + -n % plan.unit, x, target, *start)
     else:
-        span = plan.span(n, plan.blocks)
+        span = -(-n // (plan.blocks * plan.tile)) * plan.tile
         blocks = -(-n // span)
         totals = stream.empty(blocks, plan.total)
         plan.reduce(stream, blocks, plan.threads, n, span, x, totals, *_NO_INIT)
-        plan.reduce_totals(stream, 1, plan.threads, blocks, plan.span(blocks, 1), totals, target, *start)
-    return deliver(stream, out, target)
+        span = blocks + -blocks % plan.unit
+        plan.reduce_totals(stream, 1, plan.threads, blocks, span, totals, target, *start)
+    return out if target is out else deliver(stream, out, target)
 
 
 def scan(
@@ -112,7 +113,8 @@ def _plan(
     dtype: DTypeLike | None,
     out: Buffer | None,
 ) -> Any:
-    require_text(op, "op")
+    if type(op) is not str:
+        require_text(op, "op")
     if transform is not None:
         require_text(transform, "transform")
     if dtype is not None:
@@ -187,16 +189,12 @@ class Reduce(_Fold):
         self.threads, rows = tuning.reduce.threads, tuning.reduce.rows(16)
         self.blocks = max(2, tuning.compute_units * tuning.reduce_blocks)
         self.tile = self.threads * rows * 16 // item.itemsize
+        self.unit = self.threads * 16  # a lone block's span is a multiple of it, so that packs stay aligned
         self.one_block = max(self.tile, _ONE_BLOCK // item.itemsize)
         source.constants(threads=self.threads, reduce_rows=rows)
         source.file("reduce_loops" if tuning.form == "loops" else "reduce")
         self.module = source.compile(device, ["reduce<false>", "reduce<true>"])
         self.reduce, self.reduce_totals = self.launcher("reduce<false>"), self.launcher("reduce<true>")
-
-    def span(self, n: int, blocks: int) -> int:
-        """How many items each block takes: whole tiles, or for one block, whole packs for each thread."""
-        unit = self.tile if blocks > 1 else self.threads * 16
-        return -(-n // (blocks * unit)) * unit
 
 
 class Scan(_Fold):

@@ -16,6 +16,8 @@ _OVERLAP_WORK = 100_000  # steps, after which two strided views are taken to ove
 
 
 def as_buffer(stream: Stream, array: object, name: str) -> Buffer:
+    if type(array) is Buffer and type(stream) is Stream and array.owner_device is stream.usual_calls.device:
+        return array
     if not isinstance(stream, Stream):
         raise TypeError(f"the first argument is a Stream, not {type(stream).__name__}")
     if not isinstance(array, Buffer):
@@ -34,6 +36,8 @@ def as_out(stream: Stream, out: object, shape: tuple[int, ...], dtype: DType, na
         raise TypeError(f"{name} must have the result's dtype, {dtype}, not {buffer.dtype}")
     if buffer.shape != shape and (shape or buffer.shape != (1,)):
         raise ValueError(f"{name} must have the result's shape, {shape}, not {buffer.shape}")
+    if not buffer.writable:
+        raise ValueError(f"{name} is read-only")
     return buffer
 
 
@@ -72,12 +76,14 @@ def _outline(buffer: Buffer) -> NDArray[Any]:
 
 def writable(stream: Stream, out: Buffer) -> Buffer:
     """`out`, or a buffer to write in its place, which `deliver` then copies."""
-    if out.contiguous and not out.address % alignment(out.dtype):
+    if not out.steps and not (out.address % 16 and out.address % alignment(out.dtype)):
         return out
     return stream.empty(out.shape, out.dtype)
 
 
 def readable(stream: Stream, x: Buffer) -> Buffer:
+    if not (x.steps or x.address % 16):
+        return x
     packed = writable(stream, x)
     if packed is not x:
         stream.copy(packed, x)

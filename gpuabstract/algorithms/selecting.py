@@ -78,7 +78,7 @@ def _select(
         require_apart(count, tested, "out's count and flags")
         written_count = writable(stream, count)
     if out is None:
-        out = target = stream.empty(shape, x.dtype)
+        out = target = stream.empty(shape if gather else n, x.dtype)
     else:
         out = as_out(stream, out, shape, x.dtype)
         require_apart(out, x, "out and x")

@@ -35,8 +35,8 @@ def sort(stream: Stream, keys: object, *, descending: bool = False, out: object 
     """The keys in order. Equal keys keep their order, and NaN is the largest."""
     keys = _as_keys(stream, keys)
     n = keys.size
-    plan = plan_for(Sort, stream.device, keys.dtype, "none", 1, n > _NARROW)
     out = _out_for(stream, out, keys, "out", "keys")
+    plan = plan_for(Sort, stream.device, keys.dtype, "none", 1, n > _NARROW)
     target = writable(stream, out)
     plan.run(stream, n, readable(stream, keys), None, target, None, bool(descending))
     return deliver(stream, out, target)
