@@ -208,7 +208,7 @@ class Scan(_Fold):
         self.tile = self._threads * rows * width
         self._slot_bytes = 8 * -(-self.total.itemsize // 4)
         source.constants(form=f"Form::{tuning.form}", threads=self._threads, resident=tuning.scan.resident)
-        source.constants(rows=rows, width=width, reduce_rows=1, pause=tuning.pause, ahead=tuning.ahead)
+        source.constants(rows=rows, width=width, reduce_rows=1, pause=tuning.pause)
         instances = ["scan<false>"]
         suffix = "_loops" if tuning.form == "loops" else ""
         source.file(f"scan{suffix}")

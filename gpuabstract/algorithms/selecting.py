@@ -129,7 +129,6 @@ class Select(Plan):
         source.constants(
             has_flags=where is None, moves_indices=moves_indices, keeps_rest=keeps_rest, pause=tuning.pause
         )
-        source.constants(ahead=tuning.ahead)
         source.file("select_loops" if form == "loops" else "select")
         is_chained = form == "single_pass"
         self.module = source.compile(device, ["select<0>", *["count_passing<0>"] * (not is_chained)])

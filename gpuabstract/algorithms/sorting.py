@@ -143,7 +143,6 @@ class Sort(Plan):
         source.constants(form=f"Form::{tuning.form}", cargo=f"Cargo::{cargo}", passes=self._passes)
         source.constants(threads=tile.threads, resident=tile.resident, rows=rows, window=tuning.window)
         source.constants(pause=tuning.pause, copies=copies, survey_threads=self._survey_threads)
-        source.constants(ahead=tuning.ahead)
         source.file("sort_loops" if tuning.form == "loops" else "sort")
         counting = "survey<0>" if tuning.form == "single_pass" else "count_digits<0>"
         at_once = [] if tuning.form == "loops" else ["sort_tile<0>"]

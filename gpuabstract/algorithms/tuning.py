@@ -32,7 +32,6 @@ class Tuning(NamedTuple):
     histogram: Tile = Tile(256, 64, 4)
     transform: Tile = Tile(256, 32)
     pause: int = 0  # nanoseconds between two looks at a total that another block owes
-    ahead: int = 0
     window: int = 2  # how many earlier tiles a sort looks at in one go
 
 
@@ -45,13 +44,13 @@ def choose(backend: str, properties: DeviceProperties) -> Tuning:
     # NVIDIA promises from sm_70 on that a thread which has started keeps running. AMD and Intel do not.
     if backend != "cuda" or int("".join(filter(str.isdigit, properties.architecture))) < 70:
         return portable
-    chained = portable._replace(form="single_pass", reduce_blocks=32, pause=100, ahead=1)
+    chained = portable._replace(form="single_pass", reduce_blocks=32, pause=100)
     if shared < 160 << 10:  # too little for several large tiles at a time
         return chained._replace(scan=Tile(256, 128, 3), select=Tile(256, 96, 2), sort_keys=Tile(256, 80, 2))
     return chained._replace(
         scan=Tile(256, 128, 4),
         select=Tile(256, 128, 5),
         sort_keys=Tile(512, 96, 2),
-        sort_pairs=Tile(384, 184, 2),
-        histogram=Tile(512, 64, 3),
+        sort_pairs=Tile(512, 144, 2),
+        histogram=Tile(1024, 64, 2),
     )

@@ -17,11 +17,11 @@ GPUABSTRACT_INLINE u32 take_tile(void* counter) {
     return tile;
 }
 
-// Starts to bring a later tile into the L2 cache. Its block then gets it soon, and holds up no others.
+// Blocks mostly get the tile of their own index, so it can be on its way to the L2 cache during take_tile.
 template <class T> GPUABSTRACT_INLINE void fetch_ahead(const void* array, u64 n, u32 tile_items) {
 #if GPUABSTRACT_CUDA && __CUDA_ARCH__ >= 900
-    const u64 start = (u64(blockIdx.x) + ahead - 1) * tile_items;
-    if (ahead && threadIdx.x == 32 && start + tile_items + 16 <= n) {
+    const u64 start = u64(blockIdx.x) * tile_items;
+    if (threadIdx.x == 32 && start + tile_items + 16 <= n) {
         const u64 address = (u64(static_cast<const T*>(array) + start) + 15) & ~15ull;
         asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(address), "r"(u32(tile_items * sizeof(T))));
     }

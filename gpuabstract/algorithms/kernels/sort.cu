@@ -216,12 +216,7 @@ __global__ void __launch_bounds__(threads, resident)
             bool descending) {
     constexpr bool is_chained = form == Form::single_pass;
     Ledger* ledger = static_cast<Ledger*>(state);
-    u32 tile = blockIdx.x;
-    if constexpr (is_chained) {
-        fetch_ahead<Key>(keys, n, tile_items);
-        if (has_cargo && values) fetch_ahead<Value>(values, n, tile_items);
-        tile = take_tile(ledger->tickets + pass);
-    }
+    const u32 tile = is_chained ? take_tile(ledger->tickets + pass) : blockIdx.x;
     const u64 start = u64(tile) * tile_items;
     const u32 size = lesser<u64>(n - start, tile_items);
     const Digit digit(pass, descending);
