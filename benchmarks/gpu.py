@@ -12,6 +12,9 @@ from pathlib import Path
 import gpuabstract as gpu
 
 PARTS = {
+    "loops": ("gpu_loops", "rows"),
+    "arguments": ("gpu_arguments", "rows"),
+    "strided": ("gpu_strided", "rows"),
     "calls": ("gpu_calls", "rows"),
     "copies": ("gpu_copies", "rows"),
     "sweep": ("gpu_copies", "sweep"),

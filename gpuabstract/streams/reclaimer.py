@@ -80,6 +80,7 @@ class Reclaimer:
     def hold(self, state: StreamState, thing: object) -> None:
         """Keep a thing until the work that is now on one of this device's streams is over."""
         if not state.finished:
+            self.watched.add(state)  # first for Ctrl-C's sake, and again for another thread's `_advance`
             state.held.append(thing)
             self.watched.add(state)
 

@@ -94,7 +94,8 @@ def run_once(scenario):
     try:
         try:
             install(watch)
-            scenario(device, step)
+            # A line of an `except` clause may leave its exception current. A generator takes that with it.
+            list(scenario(device, step) for _ in "1")  # noqa: C400
             assert not (places and EXPECTED is KeyboardInterrupt), "the interrupt was lost"
         except EXPECTED:
             pass

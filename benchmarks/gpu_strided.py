@@ -70,7 +70,3 @@ def rows(device: gpu.Device) -> Iterator[Row]:
                     "CuPy": until_done(their_call, theirs, count, peer_stream.synchronize),
                 }
                 yield compare(f"{work} {name}", samplers, ["CuPy"], 1, 15)
-
-
-if __name__ == "__main__":
-    list(rows(gpu.device("cuda")))
