@@ -166,7 +166,8 @@ class Stream(Switch, Closable):
             and (key := calls.key) in (_to := dst.lease).streams
             and key in (_source := src.lease).streams
             and dst.writes is src.reads is not None
-            and abs(dst.address - src.address) >= src.byte_count == dst.byte_count
+            and src.byte_count == dst.byte_count
+            and (_to is not _source or abs(dst.address - src.address) >= src.byte_count)
             and (dst.kind == "device" or src.kind == "device")
             and (dst.word or dst.ready())
             and (src.word or src.ready())
