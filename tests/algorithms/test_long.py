@@ -1,4 +1,4 @@
-"""More than 2^32 items. They are bytes, and a test needs at most 24 GiB."""
+"""More than 2^32 items. They are bytes, and most tests need 24 GiB."""
 
 import numpy as np
 import pytest
@@ -16,12 +16,16 @@ __global__ void number(size_t n, unsigned char* x) {{
 }}"""
 
 
-@pytest.fixture
-def x(gpu_device, gpu_stream):
-    """Item i is i % PERIOD."""
-    gpu_device.pool.trim()
-    if gpu_device.memory_info().free < 24 << 30:
+def require_memory(device, gibibytes):
+    device.pool.trim()
+    if device.memory_info().free < gibibytes << 30:
         pytest.skip("the device has too little memory")
+
+
+@pytest.fixture
+def x(form, gpu_device, gpu_stream):
+    """Item i is i % PERIOD."""
+    require_memory(gpu_device, 24)
     with gpu_stream.empty(N, np.uint8) as x:
         gpu_device.compile(SOURCE).kernel("number").launch(gpu_stream, N // 65536 + 1, 256, N, x)
         yield x
@@ -60,6 +64,14 @@ def test_sort_by_key(gpu_stream, x):
         assert gpu_stream.to_host(keys[end - 1 : end + 1]).tolist() == [value, value + 1]
     assert gpu_stream.to_host(algorithms.reduce(gpu_stream, keys)) == sum_up_to(N)
     assert (gpu_stream.to_host(values[-20_000:]) == PERIOD - 1).all()
+
+
+def test_argsort(gpu_stream, x):
+    require_memory(gpu_stream.device, 40)
+    order = algorithms.argsort(gpu_stream, x)
+    for value, end in list(enumerate(np.cumsum(COUNTS)))[::25]:
+        expected = value + PERIOD * np.arange(COUNTS[value] - 100, COUNTS[value])
+        np.testing.assert_array_equal(gpu_stream.to_host(order[end - 100 : end]), expected)
 
 
 def test_histogram(gpu_stream, x):

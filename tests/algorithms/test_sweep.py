@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 
 from gpuabstract import algorithms
 from gpuabstract.algorithms import plans
-from gpuabstract.algorithms.tuning import Tuning
 from gpuabstract.testing.conformance import algorithm_checks as checks
 
 NUMBERS = ["?", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8", "c8", "c16"]
@@ -33,14 +32,9 @@ generated = settings(
 offsets = st.sampled_from([0, 0, 1, 3])
 
 
-@pytest.fixture(scope="module", params=["usual", "multi_pass", "single_pass"])
-def stream(request, gpu_device):
-    tuning = plans.tuning_of(gpu_device)
-    if request.param == tuning.form or (request.param == "single_pass" and gpu_device.backend != "host"):
-        pytest.skip("the device has this form as its usual one, or cannot run it")
-    if request.param != "usual":
-        tuning = Tuning(request.param, tuning.compute_units, tuning.shared_bytes)
-    with checks.tuned(gpu_device, tuning), gpu_device.stream() as stream:
+@pytest.fixture(scope="module")
+def stream(form, gpu_device):
+    with gpu_device.stream() as stream:
         yield stream
 
 

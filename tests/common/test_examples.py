@@ -73,6 +73,18 @@ def test_heat_draws_the_plate(run, gpu_device, tmp_path):
     assert len(np.unique(pixels)) > 100, "the heat has spread"
 
 
+def test_halos_are_exchanged_through_views(run, gpu_device):
+    output = run(sys.executable, EXAMPLES / "halos.py", "--size", 4, "--steps", 3)
+    assert output.startswith(gpu_device.backend)
+    assert output.endswith("\ncorrect\n")
+
+
+def test_transport_agrees_with_its_equation(run, gpu_device):
+    output = run(sys.executable, EXAMPLES / "transport.py", "--particles", 5000)
+    assert output.startswith(gpu_device.backend)
+    assert output.endswith("\ncorrect\n")
+
+
 def test_streaming_lets_another_task_run(run, gpu_device):
     output = run(sys.executable, EXAMPLES / "streaming.py")
     ticks = re.fullmatch(rf"correct: 20 chunks on {gpu_device.backend}, .* ran (\d+) times\n", output)[1]

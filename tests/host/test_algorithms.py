@@ -2,6 +2,9 @@
 
 import numpy as np
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
 
 import gpuabstract as gpu
 from gpuabstract import algorithms
@@ -18,6 +21,17 @@ def test_a_gpus_form_with_many_small_tiles(device, stream, form):
         checks.scan_around_tiles(stream, many=300)
         checks.select_around_tiles(stream, many=300)
         checks.argsort_around_tiles(stream, many=11)
+
+
+@settings(max_examples=60, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+@given(arrays("f4", st.integers(1, 600), elements=st.floats(width=32)), st.booleans(), st.integers(0, 3))
+def test_any_reals_give_numpys_results(stream, x, descending, offset):
+    """tests/algorithms does the same for every dtype and form, and for longer arrays."""
+    checks.check_reduce(stream, x, "max", offset)
+    checks.check_selection(stream, algorithms.partition, x, x > 0, offset, where="x > 0")
+    checks.check_sort(stream, x, descending, offset)
+    checks.check_argsort(stream, x, descending, offset)
+    checks.check_histogram(stream, x, 9, (-1, 1e6), offset)
 
 
 def test_integers_are_widened_unless_out_has_their_type(stream):

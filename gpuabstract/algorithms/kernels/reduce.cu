@@ -45,12 +45,13 @@ __global__ void __launch_bounds__(threads)
     if (commutes) running.total = fold_warp(running.total, 32, Combine());
 
     // The rest, as a run of neighbours for each lane.
-    const u32 rest = left, run = greater((rest + 31) / 32, 1u);
-    Running tail;
+    if (const u32 rest = left) {
+        const u32 run = (rest + 31) / 32, end = lesser(rest, (lane() + 1) * run);
+        Running tail;
 #pragma unroll 4
-    for (u32 i = lane() * run; i < lesser(rest, (lane() + 1) * run); ++i) tail.add(total_of<of_totals>(next[i]));
-    const Total last = fold_warp(tail.total, (rest + run - 1) / run, Combine());
-    if (rest) running.add(last);
+        for (u32 i = lane() * run; i < end; ++i) tail.add(total_of<of_totals>(next[i]));
+        running.add(fold_warp(tail.total, (rest + run - 1) / run, Combine()));
+    }
 
     u32 busy = 1;
 #pragma unroll

@@ -81,6 +81,35 @@ def whole_numbers(seed):
     return np.random.default_rng(seed).integers(-3, 4, 17_000).astype(np.float32)
 
 
+@pytest.mark.parametrize("index", [np.s_[::3], np.s_[::-1], np.s_[5:4:2]], ids=str)
+def test_they_take_strided_views(gpu_stream, index):
+    x = whole_numbers(0)[:3000]
+    check_all(gpu_stream, run_all(gpu_stream, gpu_stream.to_device(x)[index]), x[index])
+
+
+def test_they_write_only_the_items_of_a_strided_out(gpu_stream):
+    x, expected = whole_numbers(0)[:500], np.full((500, 4), 9, np.float32)
+    on_device, table = gpu_stream.to_device(x), gpu_stream.to_device(expected)
+    algorithms.scan(gpu_stream, on_device, out=table[:, 0])
+    algorithms.sort(gpu_stream, on_device, out=table[::-1, 1])
+    algorithms.select(gpu_stream, table[:, 1], where="x > 0", out=table[:, 3])
+    expected[:, 0], expected[::-1, 1] = x.cumsum(), np.sort(x)
+    expected[: (x > 0).sum(), 3] = np.sort(x[x > 0])[::-1]
+    assert_bits(gpu_stream, table, expected)
+
+
+def test_they_take_another_librarys_arrays(gpu_stream):
+    class Foreign:
+        def __init__(self, buffer):
+            self.__dlpack__, self.__dlpack_device__ = buffer.__dlpack__, buffer.__dlpack_device__
+
+    x = whole_numbers(0)[:3000]
+    on_device, out = gpu_stream.to_device(x), gpu_stream.zeros(3000, "f4")
+    check_all(gpu_stream, run_all(gpu_stream, Foreign(on_device)), x)
+    algorithms.scan(gpu_stream, Foreign(on_device), out=Foreign(out))
+    assert_bits(gpu_stream, out, x.cumsum())
+
+
 @pytest.mark.gpu_needs("graphs")
 def test_a_graph_runs_them_again_on_new_items(gpu_stream):
     x = gpu_stream.to_device(whole_numbers(0))
