@@ -12,6 +12,7 @@ import torch
 import triton
 import triton.language as tl
 from gpu_bare import Bare, cuda
+from gpu_strided import as_cupy
 from harness import OURS, Row, Sampler, compare, loop
 
 import gpuabstract as gpu
@@ -37,11 +38,6 @@ BATCH, ROUNDS = 400, 101  # a batch fits in the driver's queue, so the device do
 def triton_axpy(n, a, x, y):
     i = tl.arange(0, 32)
     tl.store(y + i, tl.load(y + i) + a * tl.load(x + i), mask=i < n)
-
-
-def as_cupy(buffer: gpu.Buffer) -> cupy.ndarray:
-    memory = cupy.cuda.UnownedMemory(buffer.ptr, buffer.nbytes, buffer)
-    return cupy.ndarray(32, np.float32, cupy.cuda.MemoryPointer(memory, 0))
 
 
 def as_core(buffer: gpu.Buffer) -> core.Buffer:

@@ -40,20 +40,21 @@ def until_done(statement: str, scope: dict[str, object], count: int, wait: Calla
     return sample
 
 
+def as_cupy(buffer: gpu.Buffer) -> cupy.ndarray:
+    memory = cupy.cuda.UnownedMemory(buffer.ptr, buffer.nbytes, buffer)
+    return cupy.ndarray(buffer.shape, buffer.dtype, cupy.cuda.MemoryPointer(memory, 0))
+
+
 def rows(device: gpu.Device) -> Iterator[Row]:
     with device.stream() as stream, cupy.cuda.Stream(non_blocking=True) as peer_stream:
         # Both work on the same memory, since where it lies changes the time of a sparse view.
-        cube = cupy.empty((SIDE,) * 3, np.float32)
+        our_cube = stream.empty((SIDE,) * 3, np.float32)
+        cube = as_cupy(our_cube)
         for name, expression, count in VIEWS:
             view = eval(expression, {"cube": cube})
-            theirs = {
-                "copyto": cupy.copyto,
-                "cube": cube,
-                "view": view,
-                "packed": cupy.empty(view.shape, "f4"),
-            }
-            ours = {"stream": stream, "packed": stream.borrow(theirs["packed"])}
-            ours["view"] = eval(expression, {"cube": stream.borrow(cube)})
+            packed = stream.empty(view.shape, np.float32)
+            theirs = {"copyto": cupy.copyto, "cube": cube, "view": view, "packed": as_cupy(packed)}
+            ours = {"stream": stream, "packed": packed, "view": eval(expression, {"cube": our_cube})}
             for work, (our_call, their_call, result) in WORK.items():
                 results = []
                 for statement, scope in ((our_call, ours), (their_call, theirs)):

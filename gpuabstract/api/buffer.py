@@ -4,7 +4,7 @@ import math
 import operator
 import weakref
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, SupportsIndex
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -114,8 +114,9 @@ class Buffer(Region, Closable):
             raise ValueError(f"{given} is not an order of the {rank} axes of a buffer")
         return self._view((0, tuple(self.dims[n] for n in order), tuple(steps[n] for n in order)))
 
-    def reshape(self, shape: values.Shape) -> "Buffer":
-        """A view with another shape, in which one size may be -1."""
+    def reshape(self, shape: values.Shape, *more: SupportsIndex) -> "Buffer":
+        """A view with another shape, as a tuple or size by size. One size may be -1."""
+        shape = (shape, *more) if more else shape  # type: ignore[assignment]
         sizes = values.shape_of(shape, smallest=-1)
         if sizes.count(-1) == 1 and 0 not in sizes:
             sizes = tuple(self.size // -math.prod(sizes) if size < 0 else size for size in sizes)

@@ -211,12 +211,12 @@ class Pool:
         def create() -> Lease:
             with self._device.backend.beside_captures():
                 address = self._device.backend.mem_alloc(size, self.memory)
-            block = Block(self, self._device, address, size, self._caches)
-            block.release = functools.partial(self._free_block, block)
-            self._reclaimer.live.add(block)
-            self.blocks.add(block)
-            self._held, self._misses = self._held + size, self._misses + 1
-            return block.lease()
+                block = Block(self, self._device, address, size, self._caches)
+                block.release = functools.partial(self._free_block, block)
+                self._reclaimer.live.add(block)
+                self.blocks.add(block)
+                self._held, self._misses = self._held + size, self._misses + 1
+                return block.lease()
 
         if size >= _IMPOSSIBLE:
             raise OutOfMemoryError("")

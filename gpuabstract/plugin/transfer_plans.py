@@ -83,7 +83,7 @@ def plan_fill(
 ) -> tuple[Launch, ...]:
     """Each item is repeats of `period` bytes, at most LARGE_PATTERN. `pointer` is modulo WIDEST_UNIT."""
     offset, _, run, outer = layouts.simplify(strides, strides, shape, itemsize)
-    unit = math.gcd(_WIDEST_FILL, pointer, run, *(axis.dst for axis in outer))
+    unit = math.gcd(_WIDEST_FILL, pointer + offset, run, *(axis.dst for axis in outer))
     while math.lcm(period, unit) > (SMALL_PATTERN if period <= SMALL_PATTERN else LARGE_PATTERN):
         unit //= 2
     pattern = math.lcm(period, unit)

@@ -3,13 +3,12 @@
 import ctypes
 import functools
 from collections import deque
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gpuabstract.errors import OutOfMemoryError
+from gpuabstract.errors import DeviceError, OutOfMemoryError
 from gpuabstract.plugin.shield import shielded
 from gpuabstract.streams import waiting
 from gpuabstract.streams.calls import Calls
@@ -54,7 +53,7 @@ class StagingBuffers:
         self._device = device
         self.size = size
         self.limit = limit
-        self._addresses: set[int] = set()
+        self._permits = deque([None] * limit)  # one for each buffer that may still be made
         self._resting: deque[StagingBuffer] = deque()
         self.put = self._resting.append
         device.reclaimer.spares.append(self._resting.clear)
@@ -74,20 +73,28 @@ class StagingBuffers:
         except IndexError:
             pass
         busy[:] = busy[2:] + busy[1::-1]  # the oldest first
-        chosen = shielded(self._create) if len(self._addresses) < self.limit else None
+        chosen = shielded(self._create) if self._permits else None
         chosen = chosen or next((each for each in busy if each.mark and each.mark.state is calls.state), None)
         self._resting.extend(each for each in busy if each is not chosen)
         return chosen
 
     def _create(self) -> StagingBuffer | None:
-        with suppress(OutOfMemoryError):
+        try:
+            self._permits.pop()
+        except IndexError:  # another thread took the last
+            return None
+        try:
             address = self._device.backend.mem_alloc(self.size, "pinned")
-            self._addresses.add(address)
-            facts = {"release": functools.partial(self._free, address), "release_may_stall": True}
-            lease = self._device.reclaimer.adopt("a staging buffer", memory="pinned", size=self.size, **facts)
-            return StagingBuffer(lease, address, self.size)
-        return None
+        except DeviceError as error:
+            self._permits.append(None)
+            if isinstance(error, OutOfMemoryError):
+                return None
+            raise
+        facts = {"release": functools.partial(self._free, address, [None]), "release_may_stall": True}
+        lease = self._device.reclaimer.adopt("a staging buffer", memory="pinned", size=self.size, **facts)
+        return StagingBuffer(lease, address, self.size)
 
-    def _free(self, address: int) -> None:
-        self._addresses.discard(address)
+    def _free(self, address: int, permit: list[None]) -> None:
+        self._permits += permit
+        permit.clear()  # there may be a second try
         self._device.backend.mem_free(address, "pinned")

@@ -104,6 +104,14 @@ def test_random_layouts(bench):
     try_random_layouts(bench, 40, 1500)
 
 
+@pytest.mark.parametrize("start", range(16))
+def test_a_backward_fill_stores_only_aligned_units(start):
+    """Only a real GPU would fault."""
+    (launch,) = transfer_plans.plan_fill(start, (-3,), (8,), 3, 3)
+    unit = int.from_bytes(launch.walk[-4:], "little")
+    assert (start + launch.dst_offset) % unit == 0
+
+
 @pytest.mark.parametrize("itemsize", [1, 2, 4, 8, 16])
 def test_transposes_with_ragged_tiles(bench, itemsize):
     def strides(*items):

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from ctypes import Structure, c_void_p
 
 from gpuabstract.errors import DeviceError, DeviceFaultError, NotSupportedError
@@ -65,7 +66,9 @@ class Imports:
         try:
             handle = int(out(c_void_p, call, description))
         except DeviceError as error:
-            os.close(copy)
+            with suppress(OSError):  # CUDA closes it on some failures, and the number may be in use again
+                if os.path.sameopenfile(copy, descriptor):
+                    os.close(copy)
             if isinstance(error, DeviceFaultError):
                 raise
             if error.code == Constant.NOT_SUPPORTED:

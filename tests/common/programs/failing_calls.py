@@ -15,7 +15,8 @@ problems = []
 @atexit.register  # before the library's own handler, so that backends have released their stocks
 def report():
     for call, _ in driver.live.values():
-        if not any(file.endswith("/gates.py") for file, _ in call.stack):  # kept for the process's life
+        # These are kept for the process's life.
+        if not any(file.endswith(("/gates.py", "/kernel_backend.py")) for file, _ in call.stack):
             problems.append(f"never released: {call}\n  made in the run that failed {made_during.get(call)}")
     print(*sorted({call.name for call, _ in failed}), flush=True)
     if problems:

@@ -15,14 +15,14 @@ __device__ long long digits(dim3 d) { return d.x + 100 * d.y + 10000 * d.z; }
 extern "C" __global__ void places(long long* out) {
     cg::grid_group grid = cg::this_grid();
     cg::thread_block block = cg::this_thread_block();
-    const cg::thread_group& any = grid;
+    // Not as a thread_group, whose rank and size NVIDIA's library gives as 0 for a grid.
     const unsigned long long results[] = {cg::thread_rank(block),
                                           cg::group_size(block),
                                           grid.block_rank(),
                                           grid.num_blocks(),
                                           grid.size(),
-                                          any.thread_rank(),
-                                          any.size(),
+                                          cg::thread_rank(grid),
+                                          cg::group_size(grid),
                                           grid.is_valid()};
     out += 15 * grid.thread_rank();
     for (auto result : results) *out++ = result;
