@@ -3,7 +3,7 @@
 Every kernel adds 1 to what it reads, so a loop's last value tells whether all of its work ran, in order.
 """
 
-import itertools
+import random
 import time
 from collections.abc import Callable, Iterator
 
@@ -28,11 +28,11 @@ extern "C" __global__ void advance(int width, int height, float time, const floa
 COUNT, ROUNDS, ITEMS = 300, 41, 1 << 16
 SIZES = np.random.default_rng(1).integers(1000, 60000, COUNT).tolist()
 int32, float32 = np.int32, np.float32
-_serial = itertools.count()
 
 
 def new_source() -> str:
-    return f"{SOURCE}// {next(_serial)} {time.time_ns()}"
+    """Its code differs, since a comment would not get past CuPy's cache or NVRTC's own."""
+    return SOURCE.replace("+ 1;", f"+ {random.random()}f;")
 
 
 class Ours:
@@ -197,8 +197,7 @@ class CuPy:
         return result[-1]
 
     def compile(self) -> None:
-        # CuPy's cache sees through comments.
-        cupy.RawKernel(f"{SOURCE}__device__ int v{time.time_ns()};", "next").compile()
+        cupy.RawKernel(new_source(), "next").compile()
 
     def ask_again(self) -> None:
         for _ in range(COUNT):

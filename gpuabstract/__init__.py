@@ -17,8 +17,9 @@ from gpuabstract.errors import (
     NotSupportedError,
     OutOfMemoryError,
 )
+from gpuabstract.version import VERSION as _VERSION
 
-__version__ = "0.1.0"
+__version__ = _VERSION
 
 __all__ = [
     "BackendStatus",

@@ -116,7 +116,7 @@ class Buffer(Region, Closable):
 
     def reshape(self, shape: values.Shape, *more: SupportsIndex) -> "Buffer":
         """A view with another shape, as a tuple or size by size. One size may be -1."""
-        shape = (shape, *more) if more else shape  # type: ignore[assignment]
+        shape = (shape, *more) if more else shape  # type: ignore[arg-type]
         sizes = values.shape_of(shape, smallest=-1)
         if sizes.count(-1) == 1 and 0 not in sizes:
             sizes = tuple(self.size // -math.prod(sizes) if size < 0 else size for size in sizes)

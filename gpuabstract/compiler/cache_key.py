@@ -6,15 +6,15 @@ import inspect
 import os
 from pathlib import Path
 
-import gpuabstract
 from gpuabstract.compiler.includes import Header
 from gpuabstract.compiler.interface import Compiler, Request
+from gpuabstract.version import VERSION
 
 
 def cache_key(compiler: Compiler, request: Request, found: list[Header]) -> str:
     headers = [(header.path, hashlib.sha256(header.data).hexdigest()) for header in found]
     own = _own_files(type(compiler), compiler.headers)
-    facts = gpuabstract.__version__, own, compiler.identity(), request, headers
+    facts = VERSION, own, compiler.identity(), request, headers
     return hashlib.sha256(ascii(facts).encode()).hexdigest()
 
 

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pytest
 
-import gpuabstract as gpu
 from gpuabstract.compiler import Compiler, Image, image
 from gpuabstract.compiler.cache import compile_cached
 from gpuabstract.compiler.requests import make_request
@@ -84,7 +83,7 @@ def test_the_key_covers_the_compiler_and_the_release(compiler, monkeypatch):
     compiler.hits()
     compiler.version = "2"
     assert not compiler.hits()
-    monkeypatch.setattr(gpu, "__version__", "1000.0")
+    monkeypatch.setattr("gpuabstract.compiler.cache_key.VERSION", "1000.0")
     assert not compiler.hits()
     assert compiler.hits()
 

@@ -47,11 +47,11 @@ class Type(NamedTuple):
     def misplaces_wide_integer(self) -> bool:
         """Whether a struct has a 128-bit integer without the alignment of 16 that CUDA gives it."""
         members = zip(self.parts, self.offsets, strict=False)
-        return self.alignment > 1 and any(part._is_wide and (at | self.size) % 16 for part, at in members)
+        return self.alignment > 1 and any(part.is_wide and (at | self.size) % 16 for part, at in members)
 
     @property
-    def _is_wide(self) -> bool:
-        return self.parts[0]._is_wide if self.kind == "array" else self.bits == 128
+    def is_wide(self) -> bool:
+        return self.parts[0].is_wide if self.kind == "array" else self.bits == 128
 
     def member(self, index: int) -> tuple[int, "Type"]:
         """The offset and type of a part."""
