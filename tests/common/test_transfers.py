@@ -231,3 +231,8 @@ def test_an_update_changes_one_launch_of_later_runs_only(gpu_device, bench):
     for graph in graphs:
         backend.graph_destroy(graph)
     backend.module_unload(module)
+
+
+def test_any_fill_queues_at_most_two_operations(run_script):
+    counts = [len(line.split()) for line in run_script("fill_calls").stdout.splitlines()]
+    assert len(counts) == 15 and set(counts) <= {1, 2}

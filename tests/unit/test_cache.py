@@ -270,3 +270,10 @@ def test_a_read_only_cache_still_serves_its_entries(compiler, monkeypatch):
     for name, function in {"open": open_for_reading, "utime": refuse, "unlink": refuse}.items():
         monkeypatch.setattr(os, name, function)
     assert [compiler.hits(), compiler.hits("new"), compiler.hits("new")] == [True, False, False]
+
+
+def test_a_miss_does_not_list_the_whole_cache(compiler, monkeypatch):
+    listings, listdir = [], os.listdir
+    monkeypatch.setattr(os, "listdir", lambda path: [listings.append(path), listdir(path)][1])
+    assert not any(compiler.hits(f"source {number}") for number in range(100))
+    assert 1 <= sum(isinstance(path, int) for path in listings) <= 2
