@@ -56,11 +56,13 @@ Registers Translator::intrinsic(std::string name, const std::vector<LLVMValueRef
     if (name.starts_with("memcpy") || name == "memmove") {
         return {emit({copy_memory, 0, generic(arguments[0]), generic(arguments[1]), argument(2)})};
     }
-    if (name == "amdgcn.icmp") {
+    if (name == "amdgcn.icmp" || name == "amdgcn.fcmp") {
         LLVMTypeRef bit = LLVMInt1TypeInContext(LLVMGetTypeContext(type));
-        const auto predicate = LLVMIntPredicate(program_.constant(arguments[2])[0]);
-        return {emit(
-            {wave_operation("amdgcn.ballot"), 0, compare(predicate, arguments[0], arguments[1], bit)[0]})};
+        const Word predicate = program_.constant(arguments[2])[0];
+        const Registers votes = name == "amdgcn.fcmp"
+                                    ? by_element("fcmp", {arguments[0], arguments[1]}, bit, predicate)
+                                    : compare(LLVMIntPredicate(predicate), arguments[0], arguments[1], bit);
+        return {emit({wave_operation("amdgcn.ballot"), 0, votes[0]})};
     }
     if (Handler run = wave_operation(name)) {
         const std::vector<Piece> result = program_.pieces(type);
