@@ -74,13 +74,21 @@ def _assert_folded(stream, buffer, x, op, fold):
         assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape)
         if x.dtype.kind in "biu" or op in ("min", "max"):
             return np.testing.assert_array_equal(wide(actual), wide(np.asarray(fold(wide(x)))))
-        exact = wide(x).astype(np.clongdouble if x.dtype.kind == "c" else np.longdouble)
-        expected, scale = fold(exact), np.nan_to_num(fold(np.abs(exact)), nan=np.inf, posinf=np.inf)
-        actual, rounded = wide(actual), wide(np.asarray(expected).astype(wide(x).dtype).astype(x.dtype))
-        error = 2.0**-7 if x.dtype.itemsize == 2 else 100 * np.finfo(x.dtype).eps
-        is_finite = np.isfinite(rounded)
-        assert (np.abs(actual - expected) <= error * scale + 1e-37)[is_finite].all()
-        np.testing.assert_array_equal(actual[~is_finite], rounded[~is_finite])
+        if x.dtype.kind == "c":  # one part may be infinite while the other is rounded
+            _assert_near(actual.real, x.real, fold)
+            _assert_near(actual.imag, x.imag, fold)
+        else:
+            _assert_near(actual, x, fold)
+
+
+def _assert_near(actual, x, fold):
+    exact = wide(x).astype(np.longdouble)
+    expected, scale = fold(exact), np.nan_to_num(fold(np.abs(exact)), nan=np.inf, posinf=np.inf)
+    actual, rounded = wide(actual), wide(np.asarray(expected).astype(wide(x).dtype).astype(x.dtype))
+    error = 2.0**-7 if x.dtype.itemsize == 2 else 100 * np.finfo(x.dtype).eps
+    is_finite = np.isfinite(rounded)
+    assert (np.abs(actual - expected) <= error * scale + 1e-37)[is_finite].all()
+    np.testing.assert_array_equal(actual[~is_finite], rounded[~is_finite])
 
 
 def check_reduce(stream, x, op, offset=0):
