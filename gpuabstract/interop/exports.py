@@ -31,6 +31,8 @@ def dlpack_capsule(
         raise BufferError(
             "a Buffer is exported where it is, without a copy: use stream.copy or stream.to_host"
         )
+    if stream is not None and device[0] in dlpack.DEFAULT_STREAMS:
+        _check_stream(operator.index(stream), device[0])
     # numpy makes the capsule, since a deleter written in Python could be called when Python cannot run.
     array, is_bfloat = as_array(region, on_host), region.item.name == "bfloat16"
     capsule = (array.view(np.uint16) if is_bfloat else array).__dlpack__(max_version=max_version)
@@ -69,6 +71,12 @@ def wait_for_work(region: Region) -> None:
     for state in region.open().streams.copy():
         callback_guard.check()
         waiting.promised(state)
+
+
+def _check_stream(stream: int, device_type: int) -> None:
+    """The driver would take any other number for a pointer."""
+    if not -1 <= stream < 1 << 64 or (device_type == dlpack.ROCM and stream in (1, 2)):
+        raise ValueError(f"{stream} names no stream in DLPack, on a device of type {device_type}")
 
 
 def _hand_over(region: Region, stream: int) -> bool:

@@ -3,6 +3,7 @@
 import ctypes
 import dis
 import functools
+import gc
 import itertools
 import linecache
 import queue
@@ -46,6 +47,7 @@ def interrupted(operation, point):
             raise KeyboardInterrupt
         return trace
 
+    gc.disable()  # Hypothesis has a callback in the collector, from which no exception gets out
     sys.settrace(trace)
     try:
         operation()
@@ -53,6 +55,7 @@ def interrupted(operation, point):
         return True
     finally:
         sys.settrace(None)
+        gc.enable()
         entered.clear()
         after_call.clear()
     assert next(points) <= point, "the interrupt was swallowed"

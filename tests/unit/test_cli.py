@@ -181,3 +181,36 @@ def test_an_unknown_option_is_refused(capsys):
     with pytest.raises(SystemExit, match="2"):
         main(["info", "--jsno"])
     assert "--jsno" in capsys.readouterr().err
+
+
+def test_every_arch_is_kept_and_inspect_lists_them(tmp_path):
+    source, output = tmp_path / "pair.cu", tmp_path / "pair.gpu"
+    source.write_text("struct Pair { char tag; int value; }; __global__ void k(Pair pair, float* x) {}")
+    own = gpu.device("host").properties.architecture
+    names = list(dict.fromkeys([own.partition("_v")[0], own]))
+    flags = ["--backend", "host", *(f"--arch={name}" for name in names), "--target", "level_zero"]
+    command("compile", source, *flags, "-o", output)
+    assert output.read_bytes() == gpu.compile(source, targets=["level_zero", f"host:{','.join(names)}"])
+    lines = command("inspect", output)[0].splitlines()
+    targets = [line.partition(": ")[0] for line in lines if not line.startswith(" ")]
+    assert targets == ["level_zero:spirv64", *(f"host:{name}" for name in names)]
+    for line in ("  k(Pair pair, float32* x)", "       4  int32 value"):
+        assert lines.count(line) == len(targets)
+    assert "not a gpuabstract image" in command("inspect", source, status=1)[1]
+
+
+@pytest.mark.parametrize(
+    ("targets", "error"),
+    [
+        ("host", TypeError),
+        ([90], TypeError),
+        ([], ValueError),
+        (["host:"], ValueError),
+        (["host:x86_64,"], ValueError),
+        (["hots"], gpu.NotConfiguredError),
+        (["host", "host:sm_90"], gpu.CompileError),
+    ],
+)
+def test_bad_targets_are_refused(targets, error):
+    with pytest.raises(error):
+        gpu.compile(PLAIN, targets=targets)

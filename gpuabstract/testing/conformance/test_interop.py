@@ -199,3 +199,42 @@ def test_closing_a_borrowed_buffer_leaves_the_lenders_open(gpu_stream):
     buffer = gpu_stream.zeros(4, np.int32)
     gpu_stream.borrow(buffer).close()
     assert_holds(gpu_stream, buffer, 0)
+
+
+class PinnedTensor:
+    """As PyTorch shows pinned memory on every vendor's GPU: with DLPack's device type 3, and no stream."""
+
+    def __init__(self, array):
+        self.array = array
+
+    def __dlpack_device__(self):
+        return 3, 0
+
+    def __dlpack__(self, *, stream=None, **options):
+        assert stream is None
+        return self.array.__dlpack__(**options)
+
+
+def test_a_pinned_tensor_is_copied_whoever_pinned_it(gpu_stream):
+    ours = gpu_stream.to_device(np.arange(6, dtype=np.float32), memory="pinned")
+    gpu_stream.synchronize()
+    for array in (np.asarray(ours), np.arange(6, dtype=np.float32)):
+        assert_holds(gpu_stream, gpu_stream.to_device(PinnedTensor(array)), np.arange(6))
+        assert_holds(gpu_stream, gpu_stream.to_device(PinnedTensor(array[::2])), [0, 2, 4])
+
+
+def test_the_streams_that_a_dlpack_consumer_may_name(gpu_stream, hold):
+    buffer = gpu_stream.zeros(4, np.int32)
+    numbers = {2: ([1, 2], [-2, 1 << 64]), 10: ([0], [1, 2, -2, 1 << 64])}  # by type: CUDA and ROCm
+    if (device_type := buffer.__dlpack_device__()[0]) not in numbers:
+        gpu_stream.fill(buffer, 1)
+        buffer.__dlpack__(stream=None)
+        assert gpu_stream.done(), "with no stream to order, an export waits"
+        return
+    allowed, refused = numbers[device_type]
+    with hold(gpu_stream):
+        for stream in (None, -1, gpu_stream.handle, *allowed):
+            buffer.__dlpack__(stream=stream)
+        for stream in refused:
+            with pytest.raises(ValueError, match="names no stream"):
+                buffer.__dlpack__(stream=stream)

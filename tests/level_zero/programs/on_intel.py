@@ -8,6 +8,8 @@ import numpy as np
 
 import gpuabstract as gpu
 from gpuabstract.compiler import Image
+from gpuabstract.compiler.dtypes import dtype_of
+from gpuabstract.kernels.pointers import is_view
 from gpuabstract.testing.conformance.support import GIB, MEMORIES, raises
 
 device = gpu.device()
@@ -21,7 +23,10 @@ assert scratch.ptr >= 1 << 63
 def argument(parameter):
     if parameter.pointer:
         return ctypes.c_void_p(scratch.ptr)
-    return np.zeros((), [("bytes", np.uint8, parameter.size)])[()] if parameter.type == "struct" else 0
+    if parameter.layout and is_view(parameter.layout):
+        data, shape, _ = (field.layout for field in parameter.layout.fields)
+        return stream.empty((1,) * (shape.size // 8), dtype_of(data.item))
+    return np.void(bytes(parameter.size)) if parameter.type == "struct" else 0
 
 
 launched = 0

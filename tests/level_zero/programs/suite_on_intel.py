@@ -13,7 +13,7 @@ import pytest
 import gpuabstract as gpu
 from gpuabstract.testing import conformance
 
-TOPICS = ("streams", "copies", "graphs", "host_memory", "launch", "lifetimes", "load")
+TOPICS = ("streams", "copies", "graphs", "graph_nodes", "host_memory", "launch", "lifetimes", "load")
 NEVER_ENDS = "starts_without_anyone_waiting"
 
 

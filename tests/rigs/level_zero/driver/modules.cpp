@@ -53,11 +53,13 @@ void locate_variables(Module& module) {
     }
 }
 
-// PoCL gets a shuffle inside a branch wrong, and Intel's CPU runtime makes no warp across a block's rows.
+// PoCL gets a shuffle inside a branch wrong, and faults on an address that a variable starts with.
+// Intel's CPU runtime makes no warp across a block's rows.
 std::unique_ptr<Program> build(const Spirv& spirv) {
     if (getenv("RIG_ZE_ON_INTEL_CPU")) return build_on_intel_cpu(spirv);
     bool checks_atomics = spirv.uses_atomics && !profile.modern;
-    return spirv.uses_sub_groups || checks_atomics ? build_in_lockstep(spirv) : build_on_pocl(spirv);
+    bool is_beyond_pocl = spirv.uses_sub_groups || spirv.exports_addresses;
+    return is_beyond_pocl || checks_atomics ? build_in_lockstep(spirv) : build_on_pocl(spirv);
 }
 
 void create_module(ze_context_handle_t context, ze_device_handle_t device, const ze_module_desc_t* desc,

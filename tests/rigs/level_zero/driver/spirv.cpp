@@ -156,7 +156,7 @@ Spirv::Spirv(const uint8_t* binary, size_t size) : words(size / 4) {
     std::map<uint32_t, KernelFacts*> entry_points;
     KernelFacts* current = nullptr;
     Words variable_ids;
-    std::set<uint32_t> narrow, widened;
+    std::set<uint32_t> narrow, widened, with_addresses;
     for (const Instruction& instruction : instructions) {
         auto& [op, operands] = instruction;
         declared.note(instruction);
@@ -171,6 +171,8 @@ Spirv::Spirv(const uint8_t* binary, size_t size) : words(size / 4) {
             uses_atomics = true;
         } else if (op == OpSubgroupShuffleINTEL) {
             shuffles_widened |= widened.count(operands[2]);
+        } else if (op == OpSpecConstantComposite) {
+            with_addresses.insert(operands[1]);
         } else if (op == OpEntryPoint) {
             entry_points[operands[1]] = &kernels[instruction.text(2)];
         } else if (op == OpExecutionMode && operands[1] == ExecutionModeLocalSize) {
@@ -183,6 +185,7 @@ Spirv::Spirv(const uint8_t* binary, size_t size) : words(size / 4) {
             if (!declared.exported.count(operands[1])) continue;
             variables.push_back({declared.exported[operands[1]], declared.pointee_size(operands[0])});
             variable_ids.push_back(operands[1]);
+            exports_addresses |= operands.size() > 3 && with_addresses.count(operands[3]);
         }
     }
     if (!variables.empty()) {

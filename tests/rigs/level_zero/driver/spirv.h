@@ -48,5 +48,6 @@ struct Spirv {
     std::map<std::string, KernelFacts> kernels;
     std::vector<Variable> variables;  // the exported ones
     bool uses_doubles = false, uses_sub_groups = false, uses_atomics = false;
+    bool exports_addresses = false;  // in the initial value of a variable
     bool shuffles_widened = false;  // a number of 8 or 16 bits, converted to 32
 };
