@@ -8,6 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import mlir_programs
 import pytest
 
 from gpuabstract.plugin import FEATURES
@@ -33,19 +34,12 @@ def with_pytorch(backend, folder):
     pytest.skip("PyTorch is not installed")
 
 
-def with_mlir_programs(backend, folder):
-    if backend not in ("cuda", "level_zero"):
-        pytest.skip(f"the MLIR examples are not built for {backend}")
-    if built := os.environ.get("RIG_MLIR_PROGRAMS"):
-        (folder / "built").symlink_to(built)
-    else:
-        subprocess.run(
-            [sys.executable, ROOT / "examples/mlir/build.py", backend, folder / "built"], check=True
-        )
+def with_mlir(backend, folder):
+    mlir_programs.need_tools()
     return {}
 
 
-NEEDS = {"interop.md": with_pytorch, "mgpu.md": with_mlir_programs}
+NEEDS = {"interop.md": with_pytorch, "mgpu.md": with_mlir}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
