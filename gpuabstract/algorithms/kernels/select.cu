@@ -12,19 +12,21 @@ constexpr bool loads_items = has_flags && !moves_indices;
 
 // A thread's part of a tile: one item in each of its warp's rows.
 struct Part {
-    u64 start;  // of the warp's rows
-    u32 size;   // how many of their items exist
+    u64 start;      // of the warp's rows
+    u32 size;       // how many of their items exist
+    bool is_whole;  // the tile, so that any compiler can see that a warp's lanes stay together
 
     GPUABSTRACT_INLINE Part(u64 n, u32 tile) {
         start = lesser(n, u64(tile) * tile_items + warp() * rows * 32);
         size = lesser<u64>(n - start, rows * 32);
+        is_whole = (tile + 1ull) * tile_items <= n;
     }
 
     GPUABSTRACT_INLINE bool has(int row) const { return row * 32 + lane() < size; }
 
     template <class T> GPUABSTRACT_INLINE void load(T (&values)[rows], const void* array) const {
         const T* mine = static_cast<const T*>(array) + start + lane();
-        if (size == rows * 32) {
+        if (is_whole) {
 #pragma unroll
             for (int r = 0; r < rows; ++r) values[r] = mine[r * 32];
         } else {
@@ -69,7 +71,7 @@ GPUABSTRACT_INLINE u32 pack_passing(Part part, const Tested (&values)[rows], Ite
         __syncwarp();
         count += __popc(kept);
     };
-    if (part.size == rows * 32) {
+    if (part.is_whole) {
 #pragma unroll
         for (int r = 0; r < rows; ++r) pack(r, passes(values[r]));
     } else {

@@ -49,14 +49,20 @@ GPUABSTRACT_INLINE u32 lanes_with(u32 digit) {
     return lanes;
 }
 
-// A thread's keys: one in each of its warp's rows. Past the end there are keys that stay last.
-struct Part {
+// Apart from Part, or else Level Zero's translator cannot see that `used` is the same for all threads.
+struct Held {
     Key keys[rows];
     Value values[rows];
+};
+
+// A thread's keys: one in each of its warp's rows. Past the end there are keys that stay last.
+struct Part {
+    Key (&keys)[rows];
+    Value (&values)[rows];
     int used;  // rows
     Room& room = *static_cast<Room*>(dynamic_memory());
 
-    GPUABSTRACT_INLINE explicit Part(int used) : used(used) {}
+    GPUABSTRACT_INLINE Part(Held& held, int used) : keys(held.keys), values(held.values), used(used) {}
     GPUABSTRACT_INLINE u32 index(int row) const { return (warp() * used + row) * 32 + lane(); }
 
     template <class Visit> GPUABSTRACT_INLINE void each_row(Visit visit) const {
@@ -129,7 +135,8 @@ struct Part {
 template <int = 0>
 __global__ void __launch_bounds__(threads) sort_tile(u32 n, const void* keys, const void* values, void* out,
                                                      void* values_out, bool descending) {
-    Part part((n + threads - 1) / threads);
+    Held held;
+    Part part(held, (n + threads - 1) / threads);
     part.load_keys(keys, 0, n, descending);
     part.load_values(values, 0, n);
 #pragma unroll 1
@@ -203,7 +210,8 @@ template <int = 0>
 __global__ void __launch_bounds__(threads)
     count_digits(u64 n, const void* keys, void* counts, u32 pass, bool descending) {
     const u64 start = u64(blockIdx.x) * tile_items;
-    Part part(rows);
+    Held held;
+    Part part(held, rows);
     part.load_keys(keys, start, lesser<u64>(n - start, tile_items), descending);
     const u32 count = part.count(Digit(pass, descending));
     if (threadIdx.x < radix) static_cast<Index*>(counts)[u64(threadIdx.x) * gridDim.x + blockIdx.x] = count;
@@ -222,7 +230,8 @@ __global__ void __launch_bounds__(threads, resident)
     const Digit digit(pass, descending);
     const bool has_digit = threadIdx.x < radix;
 
-    Part part(rows);
+    Held held;
+    Part part(held, rows);
     part.load_keys(keys, start, size, descending);
     const u32 count = part.count(digit);
     Index place = 0;
