@@ -74,16 +74,51 @@ def test_memory_is_not_reused_while_a_second_stream_needs_it(
     assert_holds(other_stream, target[0], 7)
 
 
-def test_memory_is_not_reused_while_a_second_stream_fills_it(gpu_stream, other_stream, hold):
+@pytest.mark.parametrize("write", ["fill", "copy"])
+def test_memory_is_not_reused_while_a_second_stream_writes_it(gpu_stream, other_stream, hold, write):
     stock_pool(gpu_stream)
+    source = other_stream.zeros((2, N), np.uint32)[0]
     buffer = gpu_stream.empty(N, np.uint32)
     address = buffer.ptr
     gpu_stream.fill(buffer, 0)
     gpu_stream.synchronize()
     with hold(other_stream):
-        other_stream.fill(buffer, 1)
+        getattr(other_stream, write)(buffer, 1 if write == "fill" else source)
         del buffer
         assert address not in addresses_on_offer(gpu_stream)
+
+
+def test_a_closed_row_is_not_reused_while_a_second_stream_uses_its_table(gpu_stream, other_stream, hold):
+    stock_pool(gpu_stream)
+    row = gpu_stream.zeros(N, np.uint32)
+    address, table = row.ptr, gpu_stream.pointers([row])
+    target = other_stream.empty(1, np.uint64)
+    gpu_stream.synchronize()
+    with hold(other_stream):
+        other_stream.copy(target, table)
+        row.close()
+        del table
+        assert address not in addresses_on_offer(gpu_stream)
+
+
+class Lent:
+    """Another library's array, of which only its DLPack capsules keep the memory."""
+
+    def __init__(self, buffer):
+        self.__dlpack__, self.__dlpack_device__ = buffer.__dlpack__, buffer.__dlpack_device__
+
+
+def test_another_librarys_array_is_kept_while_work_uses_it(gpu_stream, other_stream, hold, accumulate):
+    target, array = other_stream.zeros(N, np.uint32), Lent(gpu_stream.zeros(N, np.uint32))
+    reference = weakref.ref(array)
+    gpu_stream.synchronize()
+    with hold(other_stream):
+        launch_over(accumulate, other_stream, N, array, target)
+        del array
+        gpu_stream.synchronize()
+        assert reference() is not None
+    other_stream.synchronize()
+    assert eventually(lambda: other_stream.synchronize() or reference() is None)
 
 
 def test_memory_that_its_own_stream_still_uses_goes_to_no_other(gpu_stream, other_stream, hold):
