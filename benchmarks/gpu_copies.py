@@ -14,7 +14,7 @@ import gpuabstract as gpu
 GIB = 1 << 30
 # A route is at its worst just past the size at which it takes over.
 PAST_A_CHANGE = (33 << 10, 65 << 10, 1025 << 10)
-SWEEP = sorted({*(4**n for n in range(1, 17)), *(2**n for n in range(15, 28)), *PAST_A_CHANGE, 10 * GIB})
+SWEEP = sorted({*(4**n for n in range(1, 16)), *(2**n for n in range(15, 28)), *PAST_A_CHANGE})
 DIRECTIONS = {
     "to the device": {
         OURS: "stream.copy(buffer, source); stream.synchronize()",
