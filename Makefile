@@ -1,7 +1,8 @@
 # Every target does its own set-up, outside the checkout. PYTHON=python3.13 chooses the interpreter.
 BACKENDS := host cuda hip level-zero
 
-.PHONY: demo test lint $(BACKENDS:%=test-%) test-hip-7 test-differential test-algorithms bench bench-host bench-algorithms
+.PHONY: demo test lint $(BACKENDS:%=test-%) test-hip-7 test-differential test-algorithms test-checker
+.PHONY: bench bench-host bench-checker bench-algorithms
 
 # On the backend that GPUABSTRACT_BACKEND names, or else the first GPU, or else the CPU.
 demo:
@@ -30,12 +31,20 @@ test-differential:
 test-algorithms:
 	tests/rigs/run $(or $(BACKEND),host) python -m pytest -q tests/algorithms
 
+# No report on the conformance suite, the examples or the algorithms. It takes half an hour on two cores.
+test-checker:
+	tests/rigs/run host python -m pytest -q --gpu-check gpuabstract/testing/conformance \
+	    tests/common/test_examples.py tests/common/test_mlir.py tests/host/test_algorithms.py tests/algorithms
+
 # In your own environment, which has an NVIDIA GPU, gpuabstract and the peers.
 bench: bench-host
 	$(or $(PYTHON),python3) benchmarks/gpu.py $(BENCH_OPTIONS)
 
 bench-host:
 	tests/rigs/run host python benchmarks/host.py
+
+bench-checker:
+	tests/rigs/run host python benchmarks/checker.py
 
 # Beside CUB, CuPy and PyTorch, in your own environment. With GPUABSTRACT_BACKEND=host, beside numpy.
 bench-algorithms:

@@ -1,4 +1,6 @@
 // Accesses that are out of bounds, misaligned or of unwritten memory, and bad shifts.
+#include <gpuabstract/view.h>
+
 #include "bug.h"
 
 KERNEL(missing_guard) {
@@ -174,4 +176,36 @@ KERNEL(shared_of_another_block) {
     if (FAULTY ? I == 0 : T == 0) scale = n;
     __syncthreads();
     if (I < n) y[I] = scale;  // !
+}
+
+__device__ __noinline__ void clear(int* first, int* last) {
+    for (int* item = first; item <= last; ++item) *item = 0;  // !
+}
+
+KERNEL(past_local_array_in_a_call) {
+    int sums[4];
+    clear(sums, sums + n / 25 - !FAULTY);
+    y[T] = sums[T % 4];
+}
+
+KERNEL(before_local_array) {
+    int window[4] = {x[1], x[2], x[3], x[4]};
+    const int* centre = window + !FAULTY;
+    y[T] = centre[T % 3 - 1];  // !
+}
+
+KERNEL(use_after_free) {
+    if (I) return;
+    int* item = static_cast<int*>(malloc(sizeof(int)));
+    if (FAULTY) free(item);
+    atomicExch(item, n);  // !
+    if (!FAULTY) free(item);
+}
+
+KERNEL(misaligned_copy) {
+    if (I == 0) *reinterpret_cast<float4*>(y) = *reinterpret_cast<float4*>(x + 4 - 2 * FAULTY);  // !
+}
+
+extern "C" __global__ void past_view_row(gpuabstract::View<int, 2> x, int* y, int n) {
+    y[T] = x(T % 4, T % (10 + FAULTY));  // !
 }

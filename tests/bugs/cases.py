@@ -62,6 +62,10 @@ def on_new_memory(run):
     run.launch(1, x=run.stream.empty(N, np.int32))
 
 
+def on_a_view(run):
+    run.launch(1, x=run.stream.zeros((10, 10), np.int32)[::2])
+
+
 def with_32_shared_integers(run):
     run.launch(1, shared=128)
 
@@ -141,18 +145,33 @@ _ACCESSES = [
     ("past_foreign_array", "writes past another library's slice", on_a_foreign_array, "writes x[100]"),
     ("before_foreign_array", "reads `x[-1]` of another library's slice", on_a_foreign_array, "reads x[-1]"),
     ("past_local_array", "reads past a local array", one_block, "uses index 4 of an array int[4]"),
-    ("past_local_array_by_pointer", "the same through a pointer", one_block, "outside a local array"),
+    (
+        "past_local_array_by_pointer",
+        "a local array, through a pointer",
+        one_block,
+        "weights[4], and the local array weights has 4",
+    ),
     (
         "past_module_variable",
         "an atomic past a `__device__` array",
         one_block,
         "counts[60], and counts has 60",
     ),
+    (
+        "past_local_array_in_a_call",
+        "a function that is not inlined overruns one",
+        one_block,
+        "writes sums[4]",
+    ),
+    ("before_local_array", "reads `p[-1]` of a local array", one_block, "reads window[-1]"),
+    ("past_view_row", "reads past a row of a `View`", on_a_view, "10 on axis 1 of x, which has length 10"),
     ("past_constant", "reads past a `__constant__` array", one_block, "uses index 3 of an array"),
     ("past_shared", "writes past a `__shared__` array", one_block, "tile[64], and tile has 64 items"),
     ("past_shared_row", "reads past a row of a shared tile", one_block, "uses index 8 of an array int[8]"),
     ("past_dynamic_shared", "too small a `shared=`", with_32_shared_integers, "spare[32], and spare has 32"),
     ("past_malloc", "writes past a kernel's `malloc`", one_block, "has 100 items"),
+    ("use_after_free", "uses what the kernel has freed", one_block, "closed or freed"),
+    ("misaligned_copy", "a misaligned `float4` copy", one_block, "at x[2], which is not aligned to 16"),
     ("misaligned_store", "a misaligned `int4` store", one_block, "at y[3], which is not aligned to 16"),
     ("misaligned_load", "a misaligned `int2` load", one_block, "at x[1], which is not aligned to 8"),
     ("misaligned_shared", "a misaligned `int4` in shared memory", one_block, "not aligned to 16"),

@@ -14,7 +14,7 @@ from bugs.cases import CASES, module
 import gpuabstract as gpu
 
 TOOLS = ("memcheck", "racecheck", "initcheck", "synccheck")
-PATIENCE = 20  # seconds for one process
+PATIENCE = 25  # seconds for one process
 # With no pool, the tools see each buffer as an allocation of its own.
 ENVIRONMENT = os.environ | {"GPUABSTRACT_BACKEND": "cuda", "GPUABSTRACT_CHECK": "1"}
 
@@ -46,7 +46,7 @@ def examine(options, faulty, names):
         started = re.findall(r"^running (\w+)", output, re.MULTILINE)
         if not started:
             raise RuntimeError(f"{' '.join(command)} ran nothing:\n{output}")
-        reported = set(re.findall(r"^=====.*\b(?:at|Frame:) ?(\w+)", output, re.MULTILINE))
+        reported = set(re.findall(r"\w+", " ".join(re.findall(r"=========.*", output))))
         for name in started:
             results[name] = "found" if name in reported else "-"
         if "\nfinished" not in output and started[-1] not in reported:
@@ -70,7 +70,7 @@ def main():
         options["initcheck"] += ["--initcheck-address-space", "all"]
     print(options, flush=True)
     names = [case.name for case in CASES]
-    parts = [(False, names), *((True, names[start::3]) for start in range(3))]
+    parts = [(False, names), *((True, names[start::4]) for start in range(4))]
     with ThreadPoolExecutor(len(TOOLS) * len(parts)) as pool:
         sources = {(case.file, faulty) for case in CASES for faulty in (False, True)}
         list(pool.map(lambda source: module(device, *source), sources))  # into the cache

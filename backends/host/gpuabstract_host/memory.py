@@ -16,7 +16,7 @@ POISON = b"\xff"  # NaN as any float, and -1 as any integer
 
 _READ_WRITE = mmap.PROT_READ | mmap.PROT_WRITE
 _PRIVATE = mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS
-_CHECKED_MARGIN = 64 << 20  # of addresses only
+CHECKED_MARGIN = 64 << 20  # of addresses only
 _LARGE = 4 << 20
 
 
@@ -32,7 +32,7 @@ class Region:
 
 class Heap:
     def __init__(self, is_guarded: bool) -> None:
-        self._margin = _CHECKED_MARGIN if is_guarded else 0
+        self._margin = CHECKED_MARGIN if is_guarded else 0
         self._total = machine.memory().total
         self._lock = threading.RLock()  # a finalizer may free memory while its thread holds this
         self._regions: dict[tuple[int, bool], Region] = {}  # by start and is_mapped

@@ -82,7 +82,7 @@ class Target(NamedTuple):
 class Description(NamedTuple):
     family: str  # of the CPUs that it builds for
     is_clang: bool
-    gcc_version: int
+    version: int  # the major one
 
 
 @functools.cache
@@ -94,5 +94,5 @@ def describe(target: Target) -> Description:
             f"{target.command[0]} is not a working g++ or clang++: {error.log}"
         ) from None
     family = next((name for name in architectures.KNOWN if f" __{name}__ " in macros), "another CPU")
-    version = re.search(r" __GNUC__ (\d+)", macros)
+    version = re.search(r" __clang_major__ (\d+)", macros) or re.search(r" __GNUC__ (\d+)", macros)
     return Description(family, " __clang__ " in macros, int(version[1]) if version else 0)

@@ -51,6 +51,11 @@ class CheckedRecording(Recording):
         self._ends[-1] = len(self._nodes)
         self._nodes.append(Node(task, self._step.lane, [self._ends[step] for step in self._step.after]))
 
+    def replace_step(self, position: int, launch: bytes) -> None:
+        nodes, index = self._nodes.copy(), self._ends[position]
+        nodes[index] = nodes[index]._replace(task=self._checker.launch_of(launch))
+        self._nodes = nodes
+
     def operations(self) -> list[Any]:
         return self._nodes
 

@@ -8,6 +8,7 @@ from gpuabstract.plugin import ArrayArgument
 from gpuabstract_host.checker import native
 from gpuabstract_host.checker.operations import Launch, bounds_of, strides_of
 from gpuabstract_host.checker.programs import Variable
+from gpuabstract_host.memory import CHECKED_MARGIN
 
 _NULL_PAGES = 64 << 10
 _REACH = 1 << 32  # bytes. An array that is farther away has nothing to do with it
@@ -22,6 +23,13 @@ class _Thing(NamedTuple):
     array: ArrayArgument
     is_typed: bool = True  # else its items are as large as the access
     is_named: bool = True
+
+
+def name_local(finding: native.Finding) -> Spot:
+    name, local = finding.text.decode(errors="replace"), finding.nearest
+    array = ArrayArgument(name, local.start, finding.size, (local.size // finding.size,))
+    item, whole = _spot(_Thing(array), finding.address)
+    return Spot(item, f"the local array {whole}")
 
 
 def name_address(finding: native.Finding, launches: Sequence[Launch], source: str, item_size: int) -> Spot:
@@ -61,10 +69,17 @@ def name_address(finding: native.Finding, launches: Sequence[Launch], source: st
         near = [thing for thing in near if thing.is_named and is_in_line(thing)] or (
             [thing for thing in near if thing.is_named] if sliced else near
         )
+    nowhere = Spot(f"address {finding.address:#x}", "that is in no buffer: it may have been closed or freed")
     if not near:
-        return Spot(f"address {finding.address:#x}", "that is in no buffer: it may have been closed")
-    return _spot(
-        min(near, key=lambda thing: (distance(thing), not thing.is_named, not is_in_line(thing))), address
+        return nowhere
+    nearest = min(near, key=lambda thing: (distance(thing), not thing.is_named, not is_in_line(thing)))
+    spot = _spot(nearest, address)
+    if distance(nearest) < CHECKED_MARGIN:
+        return spot
+    return (
+        nowhere._replace(whole=f"{nowhere.whole}, or be {spot.item}; {spot.whole}")
+        if nearest.is_named
+        else nowhere
     )
 
 

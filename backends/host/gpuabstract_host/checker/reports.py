@@ -7,7 +7,7 @@ from typing import NamedTuple
 from gpuabstract_host import abi
 from gpuabstract_host.checker import native
 from gpuabstract_host.checker.lines import Line
-from gpuabstract_host.checker.naming import Spot, name_address
+from gpuabstract_host.checker.naming import Spot, name_address, name_local
 from gpuabstract_host.checker.native import Kind, Problem
 from gpuabstract_host.checker.operations import Operation, bounds_of
 
@@ -65,13 +65,15 @@ class Report(NamedTuple):
         if problem == Problem.VIEW_INDEX:
             axis, index, length = numbers
             return f" uses index {index} on axis {axis} of {self._view(own)}, which has length {length}"
-        if problem == Problem.OUTSIDE_LOCAL:
+        if problem == Problem.OUTSIDE_LOCAL and not text:
             return " goes outside a local array"
+        if problem == Problem.MISALIGNED and not self.finding.address:
+            return f" makes an access to a local variable that is not aligned to {numbers[0]} bytes"
         if problem == Problem.BAD_FREE:
             return f" frees address {self.finding.address:#x}, which is not from malloc or is free already"
         if problem == Problem.OTHER:
             return f": {text.decode(errors='replace')}"
-        item, whole = self._spot(own)
+        item, whole = name_local(self.finding) if problem == Problem.OUTSIDE_LOCAL else self._spot(own)
         if problem == Problem.MISALIGNED:
             return f" makes an access at {item}, which is not aligned to {numbers[0]} bytes; {whole}"
         if problem == Problem.UNWRITTEN:

@@ -21,7 +21,16 @@ from gpuabstract.compiler.options import normalise
 from gpuabstract.compiler.symbols import split_function
 from gpuabstract.errors import CompileError, Error, NotConfiguredError
 from gpuabstract_host import abi, architectures, binary
-from gpuabstract_host.compiler import clang, gcc, host_code, instrumenting, objects, source, tables
+from gpuabstract_host.compiler import (
+    clang,
+    gcc,
+    host_code,
+    instrumenting,
+    local_arrays,
+    objects,
+    source,
+    tables,
+)
 from gpuabstract_host.toolchain import Target, describe, find_compiler
 
 HEADERS = Path(__file__).parents[1] / "include"
@@ -145,7 +154,11 @@ def _compile_to_assembly(
     target: Target, request: Request, folder: Path, text: str
 ) -> tuple[source.Assembly, source.Unit]:
     is_clang = describe(target).is_clang
-    tuning, compile_unit = (clang.tuning, clang.compile) if is_clang else (gcc.tuning, gcc.compile)
+    tuning, compile_for = (clang.tuning, clang.compile) if is_clang else (gcc.tuning, gcc.compile)
+
+    def compile_unit(unit: source.Unit) -> source.Assembly:
+        run = functools.partial(compile_for, target, folder=folder)
+        return local_arrays.compile_guarded(unit, run) if target.checked else run(unit)
 
     def preprocess(in_step: bool) -> source.Unit:
         flags = [*target.flags(), *_KERNELS, *tuning(target, in_step), *request.flags(), "-fno-lto"]
@@ -157,10 +170,10 @@ def _compile_to_assembly(
     unit = preprocess(in_step=False)
     unit.refuse_initialised_shared()
     if unit.may_need_steps():
-        assembly = compile_unit(target, preprocess(in_step=True), folder)
+        assembly = compile_unit(preprocess(in_step=True))
         if source.takes_steps(assembly.text):
             return assembly, unit
-    return compile_unit(target, unit, folder), unit
+    return compile_unit(unit), unit
 
 
 def _link(target: Target, folder: Path, needs_cpp_library: bool, assembly: str) -> bytes:

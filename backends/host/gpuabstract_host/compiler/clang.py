@@ -10,13 +10,14 @@ from gpuabstract.compiler.probing import DEBUG_TYPES
 from gpuabstract_host.compiler import instrumenting, passes
 from gpuabstract_host.compiler.host_code import Declaration
 from gpuabstract_host.compiler.source import Assembly, Unit
-from gpuabstract_host.toolchain import Target
+from gpuabstract_host.toolchain import Target, describe
 
 _MARK = "returns_twice"  # shows in the IR, on declarations too, and is taken out before any pass runs
 _QUIET = ("-Qunused-arguments", "-Wno-ignored-attributes", "-Wno-pass-failed")
 _AS_ON_A_GPU = ("-fno-strict-return", "-fno-c++-static-destructors")
 # Code is neither moved nor copied, so its addresses have the order of the source.
 _IN_ORDER = ("disable-block-placement", "disable-tail-duplicate", "disable-branch-fold")
+_FIRST_WITH_STRICT_ARRAYS = 15
 
 _NAME = r'@"?([\w$.]+)"?'
 _FUNCTION = re.compile(
@@ -24,7 +25,7 @@ _FUNCTION = re.compile(
 )
 _VARIABLE = re.compile(rf"^{_NAME} = ((?:\w+ )*)global ", re.MULTILINE)
 # The IR does not tell an implicit member from one that the source defines in its class.
-_NEEDS_NO_MARK = re.compile(r"llvm\.|__c|__tls|_GLOBAL__|_Z(?:T|n[wa]|d[la])|.*(?:Ul\w*E\d*_|\$_\d)")
+_NEEDS_NO_MARK = re.compile(r"llvm\.|__c|__tls|__ubsan_|_GLOBAL__|_Z(?:T|n[wa]|d[la])|.*(?:Ul\w*E\d*_|\$_\d)")
 _MAY_BE_IMPLICIT = re.compile(r"_Z.*(?:CI?[12]|D[012]|aS)[EI\d]")
 
 
@@ -33,7 +34,9 @@ def tuning(target: Target, in_step: bool) -> list[str]:
     flags = [*_QUIET, *_AS_ON_A_GPU, *(word for setting in settings for word in ("-mllvm", f"-{setting}"))]
     flags += ["-fno-optimize-sibling-calls", "-Xclang", "-disable-lifetime-markers"] * in_step
     if target.checked:
-        return [*flags, *instrumenting.CLANG]
+        # Else any array at the end of a struct may be longer than it says.
+        strict = ["-fstrict-flex-arrays=1"] * (describe(target).version >= _FIRST_WITH_STRICT_ARRAYS)
+        return [*flags, *instrumenting.CLANG, *strict]
     return [*flags, "-O3", "-fno-tree-slp-vectorize"]
 
 
@@ -44,6 +47,8 @@ def compile(target: Target, unit: Unit, folder: Path) -> Assembly:
     declarations = list(_declarations(ir))
     ir = re.sub(r"(?m)^(attributes #.*) returns_twice\b", r"\1 nounwind", ir)
     ir = passes.limit_shifts(passes.guard_divisions(passes.saturate_conversions(ir)))
+    if target.checked:
+        ir = passes.check_copies(passes.allow_pointers_outside_arrays(ir))
     if unit.in_step:
         ir = passes.step_at_volatile_accesses(ir)
     elif not target.checked:

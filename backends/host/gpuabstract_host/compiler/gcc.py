@@ -60,7 +60,7 @@ class ConversionError(CompileError):
 
 
 def tuning(target: Target, in_step: bool) -> list[str]:
-    if (in_step or target.checked) and describe(target).gcc_version < _FIRST_TO_TRACE_VOLATILE:
+    if (in_step or target.checked) and describe(target).version < _FIRST_TO_TRACE_VOLATILE:
         what = (
             "GPUABSTRACT_CHECK" if target.checked else "keeping a warp in step for `volatile` or __activemask"
         )

@@ -9,19 +9,28 @@ from typing import NamedTuple
 
 from gpuabstract_host import binary
 
-VERSION = 2  # of hooks.h
+VERSION = 3  # of hooks.h
 VARIABLE_GAP = 4096  # as in checker/interface.h
 IMAGE_END = "gpuabstract_host_end"  # the symbol after all that is loaded
 LINK = (f"-Wl,--defsym={IMAGE_END}=_end",)
 
 _BOTH = (
-    *("-O1", "-g1", "-gdwarf-4", "-fsanitize=alignment,object-size,shift-exponent"),
+    *("-O1", "-gdwarf-4", "-g1", "-fsanitize=alignment,object-size,shift-exponent"),
     *("-fno-builtin-memcpy", "-fno-builtin-memmove", "-fno-builtin-memset"),
 )
 # Of the passes that move loads, only the first never adds one that the source would not have made.
-GCC = (*_BOTH, "-fsanitize=bounds-strict", "-ftree-pre", "-fno-tree-loop-im", "-fno-tree-sink")
-CLANG = (*_BOTH, "-fsanitize=thread,array-bounds")
+GCC = (
+    *_BOTH,
+    "-fsanitize=bounds-strict",
+    "-ftree-pre",
+    "-fexpensive-optimizations",
+    "-fcaller-saves",
+    "-fno-tree-loop-im",
+    "-fno-tree-sink",
+)
+CLANG = (*_BOTH, "-fno-optimize-sibling-calls", "-fsanitize=thread,array-bounds")
 CLANG_SETTINGS = (
+    "disable-branch-fold",  # it would make one call of those on two lines
     *("tsan-distinguish-volatile", "tsan-instrument-read-before-write"),
     *("tsan-instrument-func-entry-exit=0", "tsan-instrument-atomics=0", "tsan-handle-cxx-exceptions=0"),
 )

@@ -12,6 +12,15 @@ _SHIFT = re.compile(
 _VOLATILE = re.compile(
     r"^  (?:%[\w.]+ = )?(load|store) volatile [^,\n]*, ((?:ptr|[^,\n]*\*) .*?), align .*", re.MULTILINE
 )
+_COPY_OR_VECTOR = re.compile(
+    r"^define|^  (?P<local>%\S+) = alloca %struct\.u?(?:char|short|int|long|longlong|float|double)[24], "
+    r"align (?P<natural>\d+)|^  call void @llvm\.memcpy\S+\(ptr align (?P<of_to>\d+) (?P<to>%\S+), "
+    r"ptr align (?P<of_source>\d+) (?P<source>%\S+), .*(?P<place>, !dbg !\d+).*",
+    re.MULTILINE,
+)
+_POINTER_BOUND = re.compile(
+    r"(?:(icmp ule .*\n)  br i1 %[\w.]+|  br i1 false)(, .*\n\n.*\n  call void @__ubsan_handle_out_of_bounds)"
+)
 
 
 def saturate_conversions(ir: str) -> str:
@@ -78,10 +87,45 @@ def step_at_volatile_accesses(ir: str) -> str:
 
     def replace(access: re.Match[str]) -> str:
         address, verb = f"%step.{access.start()}", "read" if access[1] == "load" else "write"
-        call = f"call void @gpuabstract_host_{verb}1(i64 {address})"
+        place = "".join(re.findall(r", !dbg !\d+", access[0]))  # without it, LLVM drops all debug information
+        call = f"call void @gpuabstract_host_{verb}1(i64 {address}){place}"
         return _lines(f"{address} = ptrtoint {access[2]} to i64", call, access[0].strip())
 
     return _VOLATILE.sub(replace, ir)
+
+
+def check_copies(ir: str) -> str:
+    """The sanitizer does not test the alignment of a struct, such as a float4, that is copied whole."""
+
+    vectors: dict[str, str] = {}  # the alignments of the function's own, by name
+
+    def replace(found: re.Match[str]) -> str:
+        if found[0].startswith("define"):
+            vectors.clear()
+        elif found["local"]:
+            vectors[found["local"]] = found["natural"]
+        else:
+            # For a pointer that was cast from an array, clang gives the array's alignment and not the type's.
+            natural = vectors.get(found["to"]) or vectors.get(found["source"])
+            sides = (found["source"], found["of_source"]), (found["to"], found["of_to"])
+            calls = (
+                f"call void @gpuabstract_host_check_alignment(ptr {pointer}, i64 {natural or alignment})"
+                + found["place"]
+                for pointer, alignment in sides
+                if alignment != "1"
+            )
+            return _lines(*calls, found[0].strip())
+        return found[0]
+
+    return _COPY_OR_VECTOR.sub(replace, ir)
+
+
+def allow_pointers_outside_arrays(ir: str) -> str:
+    """`tile + offset` is no bug on a GPU until it is used.
+
+    The sanitizer tests an access with `ult`, and a pointer with `ule`. With a constant they look alike.
+    """
+    return _POINTER_BOUND.sub(r"\1  br i1 true\2", ir)
 
 
 def _lines(*instructions: str) -> str:

@@ -44,6 +44,10 @@ template <u32... i> struct Indices {};
 template <u32 n, u32... i> struct Count : Count<n - 1, n - 1, i...> {};
 template <u32... i> struct Count<0, i...> : Indices<i...> {};
 
+#define GPUABSTRACT_SET_(index, sizes)                                                      \
+    GPUABSTRACT_CHANGING_(index).x = sizes[0], GPUABSTRACT_CHANGING_(index).y = sizes[1], \
+    GPUABSTRACT_CHANGING_(index).z = sizes[2]
+
 template <auto kernel, class... T> struct Entry {
     // The threads of the current block, one after another, until one of them waits. With a `base` of
     // `blockIdx.x * blockDim.x`, a kernel's usual index becomes the loop's own variable.
@@ -62,6 +66,27 @@ template <auto kernel, class... T> struct Entry {
         return true;
     }
 
+    // The same, with no search for thread-local memory at each turn.
+    template <class Call> static GPUABSTRACT_HOT_ bool checked_loop(const u32* size, Call call) {
+#if GPUABSTRACT_HOST_CHECKED
+        uint3& index = indices::changing(threadIdx);
+        bool& must_finish = indices::changing(has_waited) = false;
+        hooks.begin_block();
+        for (u32 z = 0, rank = 0; z < size[2]; ++z) {
+            for (u32 y = 0; y < size[1]; ++y) {
+                index.y = y, index.z = z;
+                for (u32 x = 0; x < size[0]; ++x) {
+                    index.x = x;
+                    hooks.enter_thread(rank++);
+                    call();
+                    if (must_finish) return finish_fibers();
+                }
+            }
+        }
+#endif
+        return true;
+    }
+
     // Within these bounds `blockIdx * blockDim + threadIdx` cannot wrap, and a compiler that is shown
     // so can vectorise the loop over x.
     static constexpr u32 small_index = (1 << 21) - 1;
@@ -70,7 +95,7 @@ template <auto kernel, class... T> struct Entry {
         const u32 width = blockDim.x, height = blockDim.y, depth = blockDim.z;
         for (u32 x = first; x < end; ++x) {
             if (x >= small_index || width > max_threads) __builtin_unreachable();
-            blockIdx.x = x;
+            GPUABSTRACT_CHANGING_(blockIdx).x = x;
             const auto call = [&]() __attribute__((always_inline, flatten)) { kernel(arguments...); };
             if (!loop(x * width, width, height, depth, call)) return;
         }
@@ -84,11 +109,11 @@ template <auto kernel, class... T> struct Entry {
     }
 
     GPUABSTRACT_UNCHECKED_ static void run_row_plainly(u32 first, u32 end, const T&... arguments) {
+        const u32* size = block_.launch->shape.block;
         for (u32 x = first; x < end; ++x) {
-            blockIdx.x = x;
-            if constexpr (is_checked) hooks.begin_block();
+            GPUABSTRACT_CHANGING_(blockIdx).x = x;
             const auto call = [&]() __attribute__((always_inline)) { opaque_kernel()(arguments...); };
-            if (!loop(0, blockDim.x, blockDim.y, blockDim.z, call)) return;
+            if (!(is_checked ? checked_loop(size, call) : loop(0, size[0], size[1], size[2], call))) return;
         }
     }
 
@@ -123,18 +148,18 @@ template <auto kernel, class... T> struct Entry {
     static void run_blocks(const abi::Launch* launch, abi::Worker* worker, u64 first, u64 end) {
         const abi::Shape& shape = launch->shape;
         // Not by dim3's constructor, which would call the checker before it knows of the launch.
-        gridDim.x = shape.grid[0], gridDim.y = shape.grid[1], gridDim.z = shape.grid[2];
-        blockDim.x = shape.block[0], blockDim.y = shape.block[1], blockDim.z = shape.block[2];
+        GPUABSTRACT_SET_(gridDim, shape.grid);
+        GPUABSTRACT_SET_(blockDim, shape.block);
         begin_blocks(launch, worker, run_thread);
         if constexpr (is_checked) {
             const checks::Share share = {worker, launch, first, end, u64(&block_), park_thread};
             hooks.begin_share(&share);
         }
         while (first < end && !block_.is_last) {
-            const u64 row = first / gridDim.x, x = first % gridDim.x;
-            const u64 count = min(end - first, gridDim.x - x);
-            blockIdx.y = row % gridDim.y;
-            blockIdx.z = row / gridDim.y;
+            const u64 row = first / shape.grid[0], x = first % shape.grid[0];
+            const u64 count = min(end - first, shape.grid[0] - x);
+            GPUABSTRACT_CHANGING_(blockIdx).y = row % shape.grid[1];
+            GPUABSTRACT_CHANGING_(blockIdx).z = row / shape.grid[1];
             run_row(Count<sizeof...(T)>(), x, x + count, launch->arguments);
             first += count;
         }

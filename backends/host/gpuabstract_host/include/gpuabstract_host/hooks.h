@@ -12,7 +12,9 @@ using abi::u32;
 using abi::u64;
 
 // A checked binary's Code::is_checked. Any change to this file needs a new one.
-constexpr u32 version = 2;
+constexpr u32 version = 3;
+
+constexpr u64 local_gap = 256;  // bytes on either side of a local array (local_arrays.h)
 
 // What an access does, as a sum of these.
 enum Kind : u32 {
@@ -42,6 +44,8 @@ struct Hooks {
     void (*access)(u64 address, u64 size, u32 kind, u64 place) = ignore;
     void (*allocated)(u64 address, u64 size) = ignore;
     void (*freeing)(u64 address, u64 place) = ignore;
+    void (*enter_local)(u64 address, u64 size, u64 item_size, const char* name) = ignore;
+    void (*leave_local)() = ignore;
 
     void (*begin_share)(const Share*) = ignore;
     void (*begin_block)() = ignore;

@@ -45,6 +45,17 @@ __device__ inline __attribute__((__always_inline__)) void* gpuabstract_host_copy
 #include "threads.h"
 #include "warp.h"
 
+#if GPUABSTRACT_HOST_CHECKED && defined(__clang__)
+// For passes.py.
+extern "C" __device__ inline __attribute__((always_inline, used)) void gpuabstract_host_check_alignment(
+    const void* address, unsigned long alignment) {
+    if (reinterpret_cast<unsigned long>(address) % alignment) gpuabstract::refuse_pointer(address, alignment);
+}
+#endif
+
+#if GPUABSTRACT_HOST_CHECKED
+#include "local_arrays.h"
+#endif
 #if GPUABSTRACT_HOST_IN_STEP
 #include "steps.h"
 #endif

@@ -5,9 +5,29 @@
 
 #include "block.h"
 
+#if GPUABSTRACT_HOST_CHECKED
+// The thread sanitizer leaves constants alone, and to a kernel these are. instrumentation.h defines them.
+#define GPUABSTRACT_INDEX_ extern const __thread __attribute__((visibility("hidden")))
+namespace gpuabstract::indices {
+GPUABSTRACT_INDEX_ uint3 threadIdx, blockIdx;
+GPUABSTRACT_INDEX_ dim3 blockDim, gridDim;
+
+template <class T> GPUABSTRACT_HOT_ T& changing(const T& index) {
+    T* address = const_cast<T*>(&index);
+    asm("" : "+r"(address));
+    return *address;
+}
+}  // namespace gpuabstract::indices
+using gpuabstract::indices::threadIdx, gpuabstract::indices::blockIdx;
+using gpuabstract::indices::blockDim, gpuabstract::indices::gridDim;
+// For code that runs while an index changes.
+#define GPUABSTRACT_CHANGING_(index) gpuabstract::indices::changing(index)
+#else
 // Static, so that the compiler sees that no pointer reaches them and keeps them in registers.
 static __shared__ uint3 threadIdx, blockIdx;
 static __shared__ dim3 blockDim{0, 0, 0}, gridDim{0, 0, 0};
+#define GPUABSTRACT_CHANGING_(index) index
+#endif
 
 // For a function whose return address tells how far a lane has come.
 #ifdef __clang__
@@ -37,13 +57,18 @@ GPUABSTRACT_HOT_ u32 thread_rank() {
 }
 
 GPUABSTRACT_HOT_ void set_thread(u32 x, u32 y, u32 z) {
-    threadIdx.x = x, threadIdx.y = y, threadIdx.z = z;
-    if constexpr (is_checked) hooks.enter_thread(thread_rank());
+    GPUABSTRACT_CHANGING_(threadIdx).x = x, GPUABSTRACT_CHANGING_(threadIdx).y = y;
+    GPUABSTRACT_CHANGING_(threadIdx).z = z;
+    if constexpr (is_checked) {
+        const dim3& size = GPUABSTRACT_CHANGING_(blockDim);
+        hooks.enter_thread(x + size.x * (y + size.y * z));
+    }
 }
 
 // Runs other threads until the scheduler resumes `context`.
 GPUABSTRACT_HOT_ void suspend(Context* context) {
-    u32 x = threadIdx.x, y = threadIdx.y, z = threadIdx.z;
+    const u32 x = GPUABSTRACT_CHANGING_(threadIdx).x, y = GPUABSTRACT_CHANGING_(threadIdx).y;
+    const u32 z = GPUABSTRACT_CHANGING_(threadIdx).z;
     // The frames of a whole block do not fit in the first cache. Past the queue's end, this does no harm.
     const char* later_frame = static_cast<const char*>(block_.ready[3].stack);
     __builtin_prefetch(later_frame + 32);

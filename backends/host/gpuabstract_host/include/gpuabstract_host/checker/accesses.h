@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bounds.h"
+#include "locals.h"
 #include "races.h"
 
 namespace gpuabstract::checks {
@@ -49,7 +50,7 @@ GPUABSTRACT_QUICK_ void check_thoroughly(Agent& a, u64 address, u64 size, u32 ki
         });
         at += part, left -= part;
     }
-    if (!is_watched) return;
+    if (!is_watched) return a.local_count ? check_locals(address, size, kind, place) : void();
     if (kind & reads && !has_value && is_poison(address, size)) {
         report_at(a, Problem::unwritten, address, size, place, kind);
         a.share.park_thread();
@@ -65,29 +66,41 @@ __attribute__((noinline)) inline void check_access(u64 address, u64 size, u32 ki
     report_text(*current, out_of_memory);
 }
 
-// The same, with the usual cases first.
+// For the cells of an access that is inside its window.
+template <u32 size, u32 kind> __attribute__((noinline)) void check_cells(u64 address, u64 place, Cell* cells, const Window& window) {
+    Agent& a = *current;
+    for (u32 i = 0; i < (size < 4 ? size : size / 4); ++i) {
+        if (!(kind == writes ? write_quickly : read_quickly)(a, cells[i], a.who | window.site, window.space))
+            return check_access(address, size, kind, place);
+    }
+}
+
+// As check_access, with the usual cases first. Most of a checked kernel's time is spent here.
 template <u32 size, u32 kind> void check_plain(u64 address, u64 place) {
     Agent& a = *current;
     const Window& window = a.window_for(place, kind == writes);
-    const u64 distance = address - window.start;
-    if (window.place != u32(place) || distance >= window.size || distance + size > window.size)
+    if (GPUABSTRACT_SELDOM_(window.place != u32(place) || address - window.start >= window.starts))
         return check_access(address, size, kind, place);
-    const Space space = window.space;
-    if (space == unwatched) return;
-    const u32 offset = window.offset + distance;
+    if (!window.words) return a.local_count ? check_locals(address, size, kind, place) : void();
+    Cell* cells = reinterpret_cast<Cell*>(window.words + address / 4 * sizeof(Cell));
+    if (GPUABSTRACT_SELDOM_(address % std::min(size, 4u) || (kind == writes && a.has_doubts) || (size < 4 && load(cells->write) != divided)))
+        return check_access(address, size, kind, place);
+    if (size < 4) cells = window.chunk->cells.bytes + window.offset + (address - window.start);
     const Access own = a.who | window.site;
-    Cell* cells = window.chunk->cells.words + offset / 4;
-    if (address % std::min(size, 4u) || (kind == writes && a.has_doubts) || (size < 4 && load(cells->write) != divided))
-        return check_access(address, size, kind, place);
-    if (size < 4) cells = window.chunk->cells.bytes + offset;
     if (kind == writes) {
         store(a.writing, address);
     } else if (size >= 4) {
         a.recent_reads[address / 4 % Agent::recent_count] = {address, own};
     }
+    // All that the cell remembers comes first, or is this thread's read.
+    const Access until = a.until[window.space];
     for (u32 i = 0; i < (size < 4 ? size : size / 4); ++i) {
-        if (!(kind == writes ? write_quickly : read_quickly)(a, cells[i], own, space))
-            return check_access(address, size, kind, place);
+        const Access write = load(cells[i].write), read = load(cells[i].read);
+        const bool is_read_first = read < until || (read ^ own) >> site_bits == 0;
+        if (GPUABSTRACT_SELDOM_(!is_read_first || write >= until || write < a.valid_from[window.space]))
+            return check_cells<size, kind>(address, place, cells, window);
+        store(cells[i].read, kind == writes ? 0 : own);
+        if (kind == writes) store(cells[i].write, own);
     }
 }
 

@@ -18,7 +18,7 @@ struct Extent : Range {
 };
 
 // Memory that an instruction has been found free to use, and so is likely to use again.
-struct Window {
+struct alignas(64) Window {
     u32 place;  // its low half
     unsigned short site;
     Space space;
@@ -26,12 +26,20 @@ struct Window {
     u32 size;
     u32 offset;  // of `start` in the chunk
     Chunk* chunk;
+    // The same for check_plain.
+    u64 starts;  // how many addresses from `start` on leave room for the access
+    u64 words;   // where the cell for address 0 would be, or 0 if the memory is unwatched
 };
 
 // A write that is a race unless it leaves these bytes as they are.
 struct Doubt {
     u64 address, size, access_size;
     Access own, other;
+};
+
+struct Local : Range {
+    u64 item_size;
+    const char* name;
 };
 
 struct Agent {
@@ -42,7 +50,9 @@ struct Agent {
     Access valid_from[2], until[2];  // by Space: the accesses that come first for all of the block's threads
     Access fresh_from;               // from here to `who`, all are the block's own and after its latest barrier
     u64 writing;                     // the address of a write that may not have happened yet
+    u32 local_count;                 // of all the block's threads
     bool has_doubts;
+    bool follows_all;  // operations that had begun before its own
     struct {
         u64 address;
         Access access;
@@ -77,6 +87,8 @@ struct Agent {
     std::vector<Doubt> doubts;
     std::vector<unsigned char> doubted_bytes;
     std::vector<Extent> known_extents;  // that took long to find
+
+    std::vector<Local> locals[abi::max_threads_per_block];
 
     std::vector<u32> open_windows;
     Window windows[window_count];

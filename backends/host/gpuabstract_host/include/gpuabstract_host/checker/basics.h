@@ -1,6 +1,7 @@
 // Words that several threads use without a lock, and memory that costs nothing until it is touched.
 #pragma once
 
+#include <errno.h>
 #include <sched.h>
 #include <sys/mman.h>
 #include <time.h>
@@ -11,6 +12,7 @@
 #include "interface.h"
 
 #define GPUABSTRACT_QUICK_ inline __attribute__((always_inline))
+#define GPUABSTRACT_SELDOM_(condition) __builtin_expect(condition, false)
 
 namespace gpuabstract::checks {
 
@@ -55,6 +57,11 @@ inline void erase(void* first, void* end) {
     __builtin_memset(first, 0, low - u64(first));
     madvise(reinterpret_cast<void*>(low), high - low, MADV_DONTNEED);
     __builtin_memset(reinterpret_cast<void*>(high), 0, u64(end) - high);
+}
+
+inline bool is_mapped(u64 address) {
+    unsigned char is_resident;
+    return !mincore(reinterpret_cast<void*>(address / getpagesize() * getpagesize()), 1, &is_resident) || errno != ENOMEM;
 }
 
 inline double seconds_now() {

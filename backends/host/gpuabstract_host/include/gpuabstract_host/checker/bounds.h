@@ -74,6 +74,7 @@ inline Extent global_extent(Agent& a, u64 address) {
         return {region, global};
     }
     // Nothing is known of this memory, not even where it ends.
+    if (!is_mapped(address)) return {};
     constexpr u64 reach = 1ul << 32;
     u64 start = 0;
     const auto leads_here = [&](u64 word) {
@@ -148,13 +149,15 @@ __attribute__((noinline)) inline void open_window(Agent& a, Window& window, u64 
     if (extent.space == shared) {
         window.start = extent.start, window.size = extent.size;
         window.chunk = a.shared_chunk, window.offset = offset_of_shared(a, extent);
-        return;
+    } else {
+        const u64 chunk_start = address / chunk_bytes * chunk_bytes;
+        window.start = std::max(extent.start, chunk_start);
+        window.size = std::min(end_of(extent), chunk_start + chunk_bytes) - window.start;
+        window.offset = window.start - chunk_start;
+        window.chunk = extent.space == global ? &shadow.chunk_at(address) : nullptr;
     }
-    const u64 chunk_start = address / chunk_bytes * chunk_bytes;
-    window.start = std::max(extent.start, chunk_start);
-    window.size = std::min(end_of(extent), chunk_start + chunk_bytes) - window.start;
-    window.offset = window.start - chunk_start;
-    window.chunk = extent.space == global ? &shadow.chunk_at(address) : nullptr;
+    window.starts = window.size < a.access_size ? 0 : window.size - a.access_size + 1;
+    window.words = window.chunk ? u64(window.chunk->cells.words) - (window.start - window.offset) / 4 * sizeof(Cell) : 0;
 }
 
 }  // namespace gpuabstract::checks

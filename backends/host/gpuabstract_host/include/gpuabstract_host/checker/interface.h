@@ -29,8 +29,8 @@ enum class Problem : u32 {
     race,
     unwritten,
     outside,
-    outside_local,
-    misaligned,  // numbers: the alignment
+    outside_local,  // the text is its name, if that is known, and then `size` is an item's
+    misaligned,  // numbers: the alignment. The address of local memory is 0
     index,       // the index; the text is the array's type
     view_index,  // the axis, the index and the length
     shift,       // the width and the count

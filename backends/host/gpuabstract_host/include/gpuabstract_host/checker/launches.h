@@ -37,6 +37,7 @@ inline void begin_share(const Share* share) {
     if (!agent) return share->worker->fail(share->worker, out_of_memory, 0);
     Agent& a = *agent;
     a.share = *share;
+    forget_locals(a);
     begin_work(a, *reinterpret_cast<Operation*>(const_cast<abi::Device*>(share->worker->device)), share->first);
     if (a.launch_serial != a.work->serial) begin_launch(a);
     a.launch_serial = a.work->serial;
@@ -105,9 +106,13 @@ inline void bad_view_index(u64 data, u32 axis, long index, long length, u64 plac
 
 inline void bad_pointer(u64 address, u64 alignment, u64 place) {
     Agent& a = *current;
-    if (address % alignment) report_at(a, Problem::misaligned, address, alignment, place, 0, alignment);
-    // Of any other memory, the access itself will tell more.
-    if (holds(a.stack, address) || holds(a.fibers, address)) report(a, finding_of(a, Problem::outside_local, place));
+    const bool is_local = holds(a.stack, address) || holds(a.fibers, address);
+    if (address % alignment) report_at(a, Problem::misaligned, is_local ? 0 : address, alignment, place, 0, alignment);
+    if (is_local) report(a, finding_of(a, Problem::outside_local, place));
+    // A read of a constant has no hook. Of any other memory, the access itself will tell more.
+    const Program& program = *a.operation->program;
+    if (holds(program.image, address) && !image_extent(program, address, reads).size)
+        report_at(a, Problem::outside, address, alignment, place, reads);
 }
 
 inline void bad_shift(u32 bits, long count, u64 place) {
@@ -148,6 +153,8 @@ inline Hooks checking_hooks() {
     hooks.access = check_access;
     hooks.allocated = guarded<allocated>;
     hooks.freeing = guarded<freeing>;
+    hooks.enter_local = guarded<enter_local>;
+    hooks.leave_local = leave_local;
     hooks.begin_share = begin_share;
     hooks.begin_block = guarded<begin_block>;
     hooks.begin_fibers = [](u64 stacks, u64 size) { current->fibers = {stacks, size}; };

@@ -32,6 +32,7 @@ inline void begin_work(Agent& a, Operation& operation, u64 block) {
     a.blocks_begun = a.thread = a.grid_stamp = a.grid_meetings = a.access_size = 0;
     a.lease = nullptr;
     a.has_doubts = false;
+    a.follows_all = a.work->settled == a.work->first_stamp;
     a.doubts.clear(), a.doubted_bytes.clear();
     a.valid_from[global] = long_ago;
     a.until[global] = a.work->settled << stamp_shift;

@@ -18,15 +18,16 @@ GPUABSTRACT_QUICK_ bool is_surely_first(const Agent& a, Access access, Access fr
 GPUABSTRACT_QUICK_ bool read_quickly(const Agent& a, Cell& cell, Access own, Space space) {
     const Access read = load(cell.read), first = read & ~company;
     if (!is_surely_first(a, load(cell.write), a.valid_from[space], space)) return false;
+    const bool is_fresh = first >= a.fresh_from && stamp_of(first) <= a.stamp;
     if (first < a.until[space]) {
-        store(cell.read, space == global && read != first ? own | has_more : own);
+        store(cell.read, space == global && read != first && !a.follows_all ? own | has_more : own);
     } else if ((first ^ own) >> site_bits == 0) {
         return true;
-    } else if ((read & flag_bits) == is_paired && first >= a.fresh_from && stamp_of(first) <= a.stamp) {
+    } else if ((read & flag_bits) == is_paired && is_fresh) {
         store(extra_of(cell).read, own);
-    } else if (space == shared && !(read & flag_bits)) {
-        extra_of(cell).read = own;
-        cell.read = read | is_paired;
+    } else if (!(read & flag_bits) && (space == shared || is_fresh)) {
+        store(extra_of(cell).read, own);
+        store(cell.read, read | is_paired);
     } else {
         // Cores that all wrote to the cell of a table that they only read would crawl.
         return (read & flag_bits) == is_crowded && stamp_of(first) > a.grid_stamp &&

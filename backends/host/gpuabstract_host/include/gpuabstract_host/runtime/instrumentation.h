@@ -13,11 +13,26 @@ namespace gpuabstract {
 
 using namespace checks;
 
+namespace indices {
+__thread u32 threadIdx[3], blockIdx[3], blockDim[3], gridDim[3];  // threads.h's
+alignas(1 << 16) __thread char gap;  // aligns their section, so that they do not follow shared memory closely
+}  // namespace indices
+
 Hooks hooks;
 extern "C" __attribute__((visibility("default"))) Hooks* const gpuabstract_host_hooks = &hooks;
 
 void check_access(const void* address, u64 size, u32 kind) {
     hooks.access(reinterpret_cast<u64>(address), size, kind, GPUABSTRACT_CALLER_);
+}
+
+void enter_local(void* address, u64 size, u64 item_size, const char* name) {
+    hooks.enter_local(reinterpret_cast<u64>(address), size, item_size, name);
+}
+
+void leave_local() { hooks.leave_local(); }
+
+void refuse_pointer(const void* address, u64 alignment) {
+    hooks.bad_pointer(reinterpret_cast<u64>(address), alignment, GPUABSTRACT_CALLER_);
 }
 
 void refuse_shift(u32 bits, long count) { hooks.bad_shift(bits, count, GPUABSTRACT_CALLER_); }

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from bugs.cases import CASES, HERE
+from bugs.cases import CASES, HERE, Case, two_blocks
 
 import gpuabstract as gpu
 
@@ -11,7 +11,9 @@ import gpuabstract as gpu
 def marked_lines(case):
     """Those that end in `// !`, in the kernel and in the functions just before it."""
     text = (HERE / case.file).read_text()
-    kernels = list(re.finditer(r"^KERNEL\((\w+)\).*?^}", text, re.MULTILINE | re.DOTALL))
+    kernels = list(
+        re.finditer(r"^(?:KERNEL\(|extern .C. __global__ void )(\w+).*?^}", text, re.MULTILINE | re.DOTALL)
+    )
     starts = [0, *(kernel.end() for kernel in kernels)]
     for start, kernel in zip(starts, kernels, strict=False):
         if kernel[1] == case.name:
@@ -31,3 +33,8 @@ def test_the_bug_is_reported_and_its_twin_is_not(device, case):
     assert re.search(rf"{case.file}:\d+: \S", report)
     assert "restart" not in report
     case.run(device, faulty=False)
+
+
+@pytest.mark.parametrize("name", re.findall(r"KERNEL\((\w+)\)", (HERE / "idioms.cu").read_text()))
+def test_a_sound_idiom_is_not_reported(device, name):
+    Case("idioms.cu", name, "", two_blocks, "").run(device, faulty=False)

@@ -1,0 +1,52 @@
+// More kernels for checker.py: one for each common way of using memory.
+#include "host_kernels.cu"
+
+extern "C" __global__ void strided_copy(int n, const float* x, float* y) {
+    for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += gridDim.x * blockDim.x) y[i] = x[i];
+}
+
+extern "C" __global__ void vector_copy(int n, const float4* x, float4* y) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) y[i] = x[i];
+}
+
+extern "C" __global__ void invert(int n, const unsigned char* x, unsigned char* y) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) y[i] = 255 - x[i];
+}
+
+extern "C" __global__ void stencil(int n, const float* x, float* y) {
+    int column = blockIdx.x * blockDim.x + threadIdx.x, row = blockIdx.y * blockDim.y + threadIdx.y;
+    if (column < 1 || row < 1 || column >= n - 1 || row >= n - 1) return;
+    int i = row * n + column;
+    y[i] = x[i - n] + x[i - 1] + x[i + 1] + x[i + n] - 4 * x[i];
+}
+
+extern "C" __global__ void plain_product(int n, const float* a, const float* b, float* c) {
+    int column = blockIdx.x * blockDim.x + threadIdx.x, row = blockIdx.y * blockDim.y + threadIdx.y;
+    float sum = 0;
+    for (int k = 0; k < n; ++k) sum += a[row * n + k] * b[k * n + column];
+    c[row * n + column] = sum;
+}
+
+extern "C" __global__ void transpose(int n, const float* x, float* y) {
+    __shared__ float tile[TILE][TILE + 1];
+    tile[threadIdx.y][threadIdx.x] = x[(blockIdx.y * TILE + threadIdx.y) * n + blockIdx.x * TILE + threadIdx.x];
+    __syncthreads();
+    y[(blockIdx.x * TILE + threadIdx.y) * n + blockIdx.y * TILE + threadIdx.x] = tile[threadIdx.x][threadIdx.y];
+}
+
+extern "C" __global__ void reduction(int n, const float* x, float* y) {
+    __shared__ float sums[256];
+    sums[threadIdx.x] = x[blockIdx.x * blockDim.x + threadIdx.x];
+    for (int half = 128; half; half /= 2) {
+        __syncthreads();
+        if (threadIdx.x < half) sums[threadIdx.x] += sums[threadIdx.x + half];
+    }
+    if (threadIdx.x == 0) y[blockIdx.x] = sums[0];
+}
+
+extern "C" __global__ void histogram(int n, const float* x, float* bins) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) atomicAdd(bins + int(x[i] * 1000), 1);
+}

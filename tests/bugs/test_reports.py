@@ -1,0 +1,133 @@
+"""What memory a kernel may use, how a report names it, and what happens afterwards."""
+
+import ctypes
+
+import mlir_programs
+import numpy as np
+import pytest
+
+import gpuabstract as gpu
+from gpuabstract import mgpu
+
+SOURCE = """
+struct Span { int* data; int size; };
+struct Mesh { Span cells; };
+__global__ void set(int* x, int i) { x[i] = 7; }
+__global__ void get(const int* x, int i, int* out) { *out = x[i]; }
+__global__ void set_field(Mesh mesh) { mesh.cells.data[mesh.cells.size] = 7; }
+__global__ void set_row(int* const* rows, int i) { rows[1][i] = 7; }
+__global__ void shift(int* x, int n) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    x[i + 1 == n ? 0 : i] = i + 1;
+}
+"""
+
+
+@pytest.fixture(scope="module")
+def module(device):
+    return device.compile(SOURCE)
+
+
+@pytest.fixture
+def report(module, stream):
+    """Of a launch of one thread, or "" if there is none."""
+
+    def launch(name, *arguments):
+        module.kernel(name).launch(stream, 1, 1, *arguments)
+        try:
+            stream.synchronize()
+        except gpu.DeviceFaultError as error:
+            return str(error)
+        return ""
+
+    return launch
+
+
+def test_an_array_in_a_struct_or_a_table_is_named_by_its_path(stream, report):
+    x = stream.zeros(10, "i4")
+    assert report("set_field", {"cells": (x[:4], 3)}) == ""
+    assert "mesh.cells.data[4], and mesh.cells.data has 4 items" in report("set_field", {"cells": (x[:4], 4)})
+    rows = stream.pointers([stream.zeros(9, "i4"), x[:5]])
+    assert report("set_row", rows, 4) == ""
+    assert "rows[1][5], and rows[1] has 5 items" in report("set_row", rows, 5)
+
+
+def test_a_bare_address_may_reach_its_whole_buffer_while_that_is_open(stream, report):
+    x = stream.zeros(10, "i4")
+    address = ctypes.c_void_p(x[5:].ptr)
+    assert report("set", address, -5) == ""
+    assert "has 10 items" in report("set", address, 5)
+    x.close()
+    stream.device.synchronize()
+    assert "may have been closed" in report("set", address, 0)
+
+
+def test_an_empty_array_has_no_item(stream, report):
+    assert "x[0], and x has 0 items" in report("set", stream.empty(0, "i4"), 0)
+
+
+def test_a_copy_of_unwritten_memory_is_unwritten(stream, report):
+    first, second, out = stream.empty(10, "i4"), stream.zeros(10, "i4"), stream.empty(1, "i4")
+    stream.fill(first[::2], -1)
+    stream.copy(second, first)
+    assert report("get", second, 2, out) == ""
+    assert "x[3], which nothing has written" in report("get", second, 3, out)
+
+
+def test_what_numpy_writes_is_written(stream, report):
+    x = stream.empty(10, "i4", "pinned")
+    np.asarray(x)[:] = -1
+    assert report("get", x, 3, stream.empty(1, "i4")) == ""
+
+
+def test_a_bad_write_is_not_made_and_the_stream_goes_on(stream, report):
+    x = stream.zeros(4, "i4")
+    assert report("set", x[:2], 2)
+    assert report("set", x, 3) == ""
+    assert stream.to_host(x).tolist() == [0, 0, 0, 7]
+
+
+def test_a_report_goes_to_a_wait_for_its_own_work(module, stream):
+    module.kernel("set").launch(stream, 1, 1, stream.zeros(1, "i4"), 1)
+    with stream.device.stream() as other:
+        assert other.to_host(other.zeros(1, "i4")) == 0
+    with pytest.raises(gpu.DeviceFaultError):
+        stream.synchronize()
+    stream.synchronize()
+
+
+def test_a_race_between_the_first_and_last_of_many_blocks(module, stream):
+    module.kernel("shift").launch(stream, 4096, 256, stream.empty(1 << 20, "i4"), 1 << 20)
+    with pytest.raises(gpu.DeviceFaultError, match=r"race on x\[0\]") as caught:
+        stream.synchronize()
+    assert "block (4095, 0, 0), thread (255, 0, 0)" in str(caught.value)
+
+
+def test_a_kernel_of_a_header_has_its_names_and_its_line(stream, tmp_path):
+    folder = tmp_path / "my kernels"
+    folder.mkdir()
+    (folder / "k.cuh").write_bytes(
+        "// é\r\ntemplate <class T> __global__ void k(T* out) {\r\n out[2] = 1; }".encode()
+    )
+    (folder / "k.cu").write_text('#include "k.cuh"')
+    kernel = stream.device.compile(folder / "k.cu", names=["k<float>"]).kernel("k<float>")
+    kernel.launch(stream, 1, 1, stream.zeros(2, "f4"))
+    with pytest.raises(
+        gpu.DeviceFaultError, match=r"out has 2 items\n.*my kernels/k.cuh:3: out\[2\] = 1; }$"
+    ):
+        stream.synchronize()
+
+
+@pytest.mark.parametrize(
+    ("sound", "faulty", "words"),
+    [
+        ("cmpi ult", "cmpi ule", "has 100 items|has 400 items"),
+        ("memref.store %sum, %dy[%i]", "memref.store %sum, %dy[%c0]", "race on"),
+    ],
+)
+def test_an_mlir_kernel_is_checked(device, sound, faulty, words):
+    mlir_programs.need_tools()
+    source = (mlir_programs.EXAMPLES / "axpy.mlir").read_text().replace(sound, faulty)
+    x, y = np.arange(100, dtype=np.float32), np.ones(100, np.float32)
+    with mgpu.compile(source) as program, pytest.raises(gpu.DeviceFaultError, match=words):
+        program.call("axpy", 2.0, x, y)
