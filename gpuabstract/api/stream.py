@@ -168,13 +168,12 @@ class Stream(Switch, Closable):
             and dst.writes is src.reads is not None
             and src.byte_count == dst.byte_count
             and (_to is not _source or abs(dst.address - src.address) >= src.byte_count)
-            and ((is_on_device := dst.kind == "device") or src.kind == "device")
+            and (dst.kind == "device" or src.kind == "device")
             and (dst.word or dst.ready())
             and (src.word or src.ready())
         ):
-            copy = calls.copy_on_device if is_on_device and src.kind == "device" else calls.copy
-            if status := copy(dst.word, src.word, src.count_word, calls.word):
-                calls.recover(status, copy, dst.word, src.word, src.count_word, calls.word)
+            if status := calls.copy(dst.word, src.word, src.count_word, calls.word):
+                calls.recover(status, calls.copy, dst.word, src.word, src.count_word, calls.word)
         else:
             self._copier.copy_arrays(calls_of(self), dst, src)
 

@@ -81,7 +81,8 @@ class Pool:
         step = 512 if asked <= 8192 else 1 << asked.bit_length() - 4 if asked < 1 << 28 else 1 << 24
         size = asked + -asked % step if self._rounds else asked
         try:
-            lease = self._free[size][state if self._is_ordered else None].pop()
+            by_stream = self._free[size]
+            lease = (by_stream.get(state) or by_stream[None]).pop()
             self._hits += 1
         except (KeyError, IndexError):
             lease = self.find(size, state) or self._create(size, asked)

@@ -44,7 +44,6 @@ class QuickCalls(NamedTuple):
     """A stream's most frequent calls. They take what `Backend.word` made, and return as a ReadyCall does."""
 
     copy: Callable[[Any, Any, Any, Any], int | None]  # dst, src, size, stream; one side is device memory
-    copy_on_device: Callable[[Any, Any, Any, Any], int | None]  # the same, where both are
     fill: Callable[[Any, int, Any, Any], int | None]  # dst, 32 bits as a plain number, their count, stream
     record: Callable[[Any, Any], int | None]  # event, stream
     wait: Callable[[Any, Any, int], int | None]  # stream, event, 0
@@ -315,7 +314,6 @@ class Backend(ABC):
 
     def quick_calls(self, stream: int) -> QuickCalls:
         return QuickCalls(
-            self.memcpy,
             self.memcpy,
             lambda dst, bits, count, stream: self.fill(dst, bits.to_bytes(4, "little"), count, stream),
             self.event_record,

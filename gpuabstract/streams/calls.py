@@ -60,8 +60,7 @@ class Calls:
         self.marks = state.device.marks
         self.handle = state.handle
         self.word = self.backend.word(state.handle)
-        quick = self.backend.quick_calls(state.handle)
-        self.copy, self.copy_on_device, self.fill, self._record, self._wait = quick
+        self.copy, self.fill, self._record, self._wait = self.backend.quick_calls(state.handle)
         if type(self) is Calls:
             self.key = state
 

@@ -192,7 +192,6 @@ FUNCTIONS = bind({}, {name: f"cu{name}_v2" for name in _SECOND_VERSIONS}) | {
     "StreamGetCtx": Function((HANDLE, OUT)),
     "StreamWriteValue32": Function((HANDLE, ADDRESS, c_uint, c_uint), "cuStreamWriteValue32_v2"),
     "StreamWaitValue32": Function((HANDLE, ADDRESS, c_uint, c_uint), "cuStreamWaitValue32_v2"),
-    "MemcpyDtoDAsync": Function((ADDRESS, ADDRESS, c_size_t, HANDLE), "cuMemcpyDtoDAsync_v2"),
     "MemcpyAsync": Function((ADDRESS, ADDRESS, c_size_t, HANDLE)),
     "Memcpy2DAsync": Function((POINTER(Memcpy2D), HANDLE), "cuMemcpy2DAsync_v2"),
     "PointerGetAttributes": Function((c_uint, POINTER(c_int), OUT, ADDRESS)),

@@ -21,10 +21,7 @@ class QuickDriver:
         self._copy, wait = self._bind("MemcpyAsync"), self._bind("StreamWaitEvent")
         record = self._bind("EventRecord")[0]  # the driver refuses an event of another context
         self._memsets = {size: self._bind(f"MemsetD{8 * size}Async") for size in (1, 2, 4)}
-        on_device = self._bind("MemcpyDtoDAsync")
-        self._tables = [
-            QuickCalls(self._copy[n], on_device[n], self._memsets[4][n], record, wait[n]) for n in (0, 1)
-        ]
+        self._tables = [QuickCalls(self._copy[n], self._memsets[4][n], record, wait[n]) for n in (0, 1)]
 
     def calls_on(self, stream: int) -> QuickCalls:
         return self._tables[stream <= LAST_DEFAULT_STREAM]
