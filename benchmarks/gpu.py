@@ -25,7 +25,7 @@ PARTS = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--part", action="append", choices=PARTS, help="may be repeated (default: all)")
-    parser.add_argument("--json", type=Path, help="also save the figures, for chart.py")
+    parser.add_argument("--json", type=Path, help="also save the figures")
     arguments = parser.parse_args()
     try:
         device = gpu.device("cuda")

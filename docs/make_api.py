@@ -9,14 +9,15 @@ import gpuabstract as gpu
 
 FUNCTIONS = [gpu.device, gpu.devices, gpu.backends, gpu.compile, gpu.wait_all, gpu.annotate]
 CLASSES = [gpu.Device, gpu.Stream, gpu.Event, gpu.Buffer, gpu.Module, gpu.Kernel, gpu.Graph, gpu.Pool]
-CLASSES += [gpu.IpcMemory, gpu.IpcEvent]
+CLASSES += [gpu.Node, gpu.Semaphore, gpu.IpcMemory, gpu.IpcEvent]
 RECORDS = [gpu.DeviceProperties, gpu.KernelAttributes, gpu.MemoryInfo, gpu.PointerInfo, gpu.PoolStats]
 RECORDS += [gpu.BackendStatus]
+INTERNAL = {"end_capture", "submit"}  # for the runtime's other classes
 INTRODUCTION = """# API reference
 
 <!-- Made by: python docs/make_api.py > docs/api.md -->
 
-`import gpuabstract as gpu`. This page, [errors](errors.md), [settings](settings.md), [mgpu](mgpu.md), the
+`import gpuabstract as gpu`. This page, [errors](errors.md), [settings](settings.md), [algorithms](algorithms.md), [mgpu](mgpu.md), the
 [pytest plugin](testing.md), the command and the [backend interface](backends.md) are the public interface.
 Classes are made by the functions and methods below, not by calling them. Whatever has `close()` is a context
 manager, and is also released when it is collected."""
@@ -39,18 +40,25 @@ def row(node: ast.FunctionDef | ast.AsyncFunctionDef) -> str:
     return f"| `{prefix}{usage}` | {' '.join((ast.get_docstring(node) or '').split())} |"
 
 
-def section(title: str, summary: str, nodes: list) -> str:
+def section(title: str, summary: str, rows: list[str]) -> str:
     return "\n".join(
-        [f"## {title}\n", *[f"{summary}\n"] * bool(summary), "| Use | Meaning |\n|---|---|", *map(row, nodes)]
+        [f"## {title}\n", *[f"{summary}\n"] * bool(summary), "| Use | Meaning |\n|---|---|", *rows]
     )
 
 
 def reference() -> str:
-    sections = [INTRODUCTION, section("Functions", "", list(map(parsed, FUNCTIONS)))]
+    sections = [INTRODUCTION, section("Functions", "", [row(parsed(function)) for function in FUNCTIONS])]
     for kind in CLASSES:
         functions = [node for node in ast.walk(parsed(kind)) if isinstance(node, ast.FunctionDef)]
         members = [node for node in functions if node.name[0] != "_" and hasattr(kind, node.name)]
-        sections.append(section(kind.__name__, kind.__doc__, sorted(members, key=lambda node: node.lineno)))
+        members = [node for node in members if node.name not in INTERNAL]
+        rows = [  # of the properties that have no function in the source
+            f"| `{name}` | {member.__doc__} |"
+            for name, member in vars(kind).items()
+            if isinstance(member, property) and not inspect.isfunction(member.fget)
+        ]
+        rows += map(row, sorted(members, key=lambda node: node.lineno))
+        sections.append(section(kind.__name__, kind.__doc__, rows))
     records = ["## Records\n\n| Record | Fields |\n|---|---|"]
     for kind in RECORDS:
         names = getattr(kind, "_fields", None) or [field.name for field in dataclasses.fields(kind)]
