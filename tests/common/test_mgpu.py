@@ -2,6 +2,7 @@
 
 import ctypes
 import gc
+import re
 import signal
 import subprocess
 import sys
@@ -427,4 +428,7 @@ except gpu.DeviceFaultError:
 def test_a_kernels_fault_is_raised_by_the_call_and_exit_is_quiet(client):
     command = [sys.executable, "-c", FAULTING, client]
     result = subprocess.run(command, capture_output=True, text=True, timeout=120)
-    assert (result.returncode, result.stderr, result.stdout) == (0, "", "fault\ndestructor\n")
+    # HIP itself reports the queue's error on one, and the launch on the other.
+    errors = re.sub(r"^:0:rocdevice\.cpp.*\n", "", result.stderr)
+    output = re.sub(r"Kernel Name: .*\nVGPU=.*\n(\t.*\n)+ ", "", result.stdout)
+    assert (result.returncode, errors, output) == (0, "", "fault\ndestructor\n")

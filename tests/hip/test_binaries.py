@@ -127,7 +127,7 @@ def test_a_bad_bundle_is_refused(gpu_device, data, words):
 @pytest.mark.parametrize(
     ("old", "new", "words"),
     [
-        (b"\x7fELF\2\1\1\x40\3\0\0\0\0\0\0\0\3", b"\x7fELF\2\1\1\x40\3\0\0\0\0\0\0\0\1", "not linked"),
+        (b"\0\3\0\xe0\0\1\0\0\0", b"\0\1\0\xe0\0\1\0\0\0", "not linked"),  # the type, before AMD's machine
         (b"\0.strtab\0", b"\0.absent\0", "stripped"),
         (b"AMDGPU\0", b"AMDGPX\0", "there is none"),
         (b"\xa7axpy.kd", b"\xa7axpx.kd", "'axpy' has no code"),

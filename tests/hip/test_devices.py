@@ -151,7 +151,7 @@ def test_with_no_compiler_hip_copies_and_fills_host_memory_itself(python, tmp_pa
     assert python(source, GPUABSTRACT_HIPRTC_LIBRARY=tmp_path / "absent") == "[258 258 258]\n"
 
 
-@pytest.mark.parametrize(("core_limit", "skip_abort"), [(0, "true"), (1, "true"), (0, "0")])
+@pytest.mark.parametrize(("core_limit", "skip_abort"), [(0, "1"), (1, "1"), (0, "0"), (0, "true")])
 def test_fault_errors_are_promised_only_where_a_fault_raises(python, rocm, core_limit, skip_abort):
     source = """
         import resource
@@ -166,7 +166,7 @@ def test_fault_errors_are_promised_only_where_a_fault_raises(python, rocm, core_
             gpu.device().compile(KERNELS / "diagnostics.cu").kernel("trap_if").launch(stream, 1, 1, 1)
             stream.synchronize()
     """
-    survives = (rocm, core_limit, skip_abort) == (7, 0, "true")
+    survives = (rocm, core_limit, skip_abort) == (7, 0, "1")
     status = 0 if survives else -signal.SIGABRT
     output = python(source, core_limit, status=status, HIP_SKIP_ABORT_ON_GPU_ERROR=skip_abort)
     assert f"promised {survives}" in output and "HSA_STATUS_ERROR_EXCEPTION" in output

@@ -11,6 +11,7 @@ from gpuabstract.testing.conformance.support import PATIENCE
 from gpuabstract_hip.backend import HipBackend
 
 SIZE = 1 << 16
+LEAKING_RELEASE = "7.2"  # its hipExternalMemoryGetMappedBuffer takes a reference too many
 
 
 @pytest.fixture(params=[0, 1])
@@ -19,7 +20,8 @@ def backend(request):
     backend, before = HipBackend(request.param), os.listdir("/proc/self/fd")
     yield backend
     assert os.listdir("/proc/self/fd") == before
-    assert "memfd:exported" not in Path("/proc/self/maps").read_text()
+    if backend.properties.driver_version != LEAKING_RELEASE:
+        assert "memfd:exported" not in Path("/proc/self/maps").read_text()
 
 
 @pytest.fixture
@@ -42,6 +44,13 @@ def test_each_side_reads_what_the_other_wrote(backend, exported, dedicated):
     assert backend.pointer_info(pointer + 5) == ("device", backend.index)
     backend.external_memory_close(pointer)
     backend.stream_destroy(stream)
+
+
+def test_only_one_release_keeps_closed_memory_mapped(backend, exported):
+    before = Path("/proc/self/maps").read_text().count("memfd:exported")
+    backend.external_memory_close(backend.external_memory_open(exported, SIZE, False))
+    leaked = Path("/proc/self/maps").read_text().count("memfd:exported") - before
+    assert leaked == (backend.properties.driver_version == LEAKING_RELEASE)
 
 
 def test_a_bad_descriptor_or_size_is_refused(backend, exported):

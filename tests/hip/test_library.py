@@ -46,7 +46,7 @@ def test_kernel(each_device, library, name, expected):
         ("*p = 1", "fault"),
     ],
 )
-def test_a_fault_is_reported_before_the_process_ends(python, statement, message):
+def test_a_fault_is_reported_before_the_process_ends(python, rocm, statement, message):
     source = """
         import resource, sys
         import gpuabstract as gpu
@@ -56,4 +56,5 @@ def test_a_fault_is_reported_before_the_process_ends(python, statement, message)
         with gpu.device().stream() as stream:
             kernel.launch(stream, 1, 4, None)
     """
-    assert message in python(source, statement, status=-signal.SIGABRT)
+    output = python(source, statement, status=-signal.SIGABRT if rocm == 6 else 1)
+    assert message.lower() in output.lower()

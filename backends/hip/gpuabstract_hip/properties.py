@@ -34,8 +34,8 @@ def features(device: DeviceProp) -> set[str]:
 
 def _wants_abort() -> bool:
     """ROCm 7 reports a fault only if no core file could be written, and its own setting does not object."""
-    skips = os.environ.get("HIP_SKIP_ABORT_ON_GPU_ERROR", "true")
-    is_on = skips == "true" or re.match(r"\s*[-+]?0*[1-9]", skips)  # as HIP reads it
+    skips = os.environ.get("HIP_SKIP_ABORT_ON_GPU_ERROR", "1")
+    is_on = re.match(r"\s*[-+]?0*[1-9]", skips)  # ROCm 7.2 reads it as a number, so "true" is off
     return not is_on or resource.getrlimit(resource.RLIMIT_CORE)[0] != 0
 
 

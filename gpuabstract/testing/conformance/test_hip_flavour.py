@@ -41,7 +41,7 @@ def test_warp_functions_with_no_mask(gpu_stream, module):
 def test_a_lane_that_has_returned_gives_0(gpu_stream, module):
     out = gpu_stream.zeros(64, np.int32)
     module.kernel("after_a_return").launch(gpu_stream, 1, 64, out)
-    assert_holds(gpu_stream, out, 7 * (np.arange(64) < 39))
+    assert_holds(gpu_stream, out, [*range(1, 32), 31, *range(33, 40), *[0] * 25])
 
 
 def test_more_atomics(gpu_stream, module):

@@ -37,7 +37,7 @@ python_for_debian_rocm() {
     mkdir -p "$1/bin"
     ln --symbolic "$prefix/lib" "$1/lib"
     echo "home = ${base%/*}" >"$1/pyvenv.cfg"
-    printf '#!/bin/sh\nexec %q --library-path "$ROCM_PATH/lib":%q --argv0 "$0" %q "$@"\n' \
+    printf '#!/bin/sh\nexec %q --library-path "$ROCM_PATH/lib":%q"${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" --argv0 "$0" %q "$@"\n' \
         "$RIG_ROCM/lib/ld-linux-x86-64.so.2" "$RIG_ROCM/lib" "$base" >"$1/bin/python"
     chmod +x "$1/bin/python"
     ln --symbolic python "$1/bin/python3"
@@ -79,7 +79,7 @@ once "$ROCM_PATH" simulated_rocm "$ROCM_PATH"
 if [ "$RIG_ROCM_MAJOR" = 6 ]; then
     export LD_LIBRARY_PATH=$ROCM_PATH/cxx${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
 else
-    python_folder=$RIG_HOME/rocm-7-python-$(digest <(python3 -c 'import sys; print(sys.prefix)'))
+    python_folder=$RIG_HOME/rocm-7-python-$(digest "$RIGS/hip/setup.sh" <(python3 -c 'import sys; print(sys.prefix)'))
     once "$python_folder" python_for_debian_rocm "$python_folder"
     export PATH=$python_folder/bin:$PATH
 fi

@@ -18,7 +18,7 @@ extern "C" __global__ void lanes(const int* in, long long* out) {
 
 extern "C" __global__ void after_a_return(int* out) {
     if (threadIdx.x >= 40) return;
-    out[threadIdx.x] = __shfl_down(7, 1);
+    out[threadIdx.x] = __shfl_down(int(threadIdx.x), 1);  // the shuffle of a constant may be folded
 }
 
 extern "C" __global__ void atomics(float* reals, unsigned long* integers) {

@@ -71,11 +71,18 @@ Registers Translator::intrinsic(std::string name, const std::vector<LLVMValueRef
     }
     if (arguments.empty() || program_.pieces(type).empty()) throw Unknown{};
     if (name.starts_with("vector.reduce.")) {
-        const Registers elements = value(arguments[0]);
+        Registers elements;  // a sum or product of reals begins with an argument of its own
+        for (LLVMValueRef argument : arguments) {
+            for (Register r : value(argument)) elements.push_back(r);
+        }
         const unsigned bits = pieces(arguments[0])[0].bits;
+        const std::string operation = name.substr(14);
+        const Handler run = operation == "fmax"   ? real_operation("maxnum", bits)
+                            : operation == "fmin" ? real_operation("minnum", bits)
+                            : operation[0] == 'f' ? real_operation(operation, bits)
+                                                  : integer_operation(operation);
         Register result = elements[0];
-        for (size_t i = 1; i < elements.size(); ++i)
-            result = compute(name.substr(14), bits, result, elements[i]);
+        for (size_t i = 1; i < elements.size(); ++i) result = emit({run, 0, result, elements[i], 0, bits, bits});
         return {result};
     }
     if (LLVMGetTypeKind(type) != LLVMStructTypeKind) return by_element(name, arguments, type);

@@ -2,7 +2,14 @@
 
 #include "order.h"
 
+// From LLVM 22 on, which has this function, a switch's values are not among its operands.
+extern "C" __attribute__((weak)) LLVMValueRef LLVMGetSwitchCaseValue(LLVMValueRef, unsigned);
+
 namespace simulator {
+
+static LLVMValueRef case_value(LLVMValueRef end, unsigned successor) {
+    return LLVMGetSwitchCaseValue ? LLVMGetSwitchCaseValue(end, successor) : LLVMGetOperand(end, 2 * successor);
+}
 
 void Translator::translate() {
     LLVMValueRef source = function_.source;
@@ -54,7 +61,7 @@ void Translator::end_block(LLVMValueRef end) {
     const auto to = [&](unsigned i) { return edge(LLVMGetInstructionParent(end), LLVMGetSuccessor(end, i)); };
     Branch choices{{}, to(0)};
     for (unsigned i = 1; i < LLVMGetNumSuccessors(end); ++i) {
-        const Word value = LLVMIsASwitchInst(end) ? program_.constant(LLVMGetOperand(end, 2 * i))[0] : 0;
+        const Word value = LLVMIsASwitchInst(end) ? program_.constant(case_value(end, i))[0] : 0;
         choices.cases.emplace_back(value, to(i));
     }
     // The branch reads its condition again after the moves of an earlier case, but only for the other lanes.

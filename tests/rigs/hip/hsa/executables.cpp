@@ -109,10 +109,15 @@ hsa_status_t hsa_executable_create_alt(hsa_profile_t, hsa_default_float_rounding
     return ok;
 }
 
-hsa_status_t hsa_executable_load_agent_code_object(hsa_executable_t executable, hsa_agent_t,
+hsa_status_t hsa_executable_load_agent_code_object(hsa_executable_t executable, hsa_agent_t agent,
                                                    hsa_code_object_reader_t reader, const char*,
                                                    hsa_loaded_code_object_t*) {
-    return object<Executable>(executable).load(object<std::string_view>(reader));
+    // As in AMD's loader. ROCm 7's HIP itself lets through generic code that is for another family.
+    const std::string_view code = object<std::string_view>(reader);
+    const uint8_t machine = code.at(offsetof(Elf64_Ehdr, e_flags));
+    const auto [own, generic] = object<Agent>(agent).machines;
+    if (machine != own && machine != generic) return HSA_STATUS_ERROR_INCOMPATIBLE_ARGUMENTS;
+    return object<Executable>(executable).load(code);
 }
 
 hsa_status_t hsa_executable_freeze(hsa_executable_t, const char*) { return ok; }

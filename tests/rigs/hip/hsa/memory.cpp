@@ -155,9 +155,9 @@ hsa_status_t hsa_amd_memory_lock_to_pool(void* pointer, size_t, hsa_agent_t*, in
 hsa_status_t hsa_amd_memory_unlock(void*) { return ok; }
 hsa_status_t hsa_amd_svm_attributes_set(void*, size_t, hsa_amd_svm_attribute_pair_t*, size_t) { return ok; }
 
-// ROCm 7 takes managed memory from here, with a flag that asks for ordinary pages.
-hsa_status_t hsa_amd_vmem_address_reserve_align(void** result, size_t size, uint64_t, uint64_t alignment,
-                                                uint64_t) {
+// ROCm 7 takes managed memory from here, with a flag that asks for ordinary pages. ROCm 6's header lacks it.
+extern "C" hsa_status_t hsa_amd_vmem_address_reserve_align(void** result, size_t size, uint64_t,
+                                                           uint64_t alignment, uint64_t) {
     size = whole_granules(size);
     *result = reserve(size, std::max<size_t>(alignment, allocation_granule));
     return *result && mprotect(*result, size, read_write) == 0 ? ok : HSA_STATUS_ERROR_OUT_OF_RESOURCES;
