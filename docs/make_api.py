@@ -17,8 +17,9 @@ INTRODUCTION = """# API reference
 
 <!-- Made by: python docs/make_api.py > docs/api.md -->
 
-`import gpuabstract as gpu`. This page, [errors](errors.md), [settings](settings.md), [algorithms](algorithms.md), [mgpu](mgpu.md), the
-[pytest plugin](testing.md), the command and the [backend interface](backends.md) are the public interface.
+`import gpuabstract as gpu`. This page, [errors](errors.md), [settings](settings.md),
+[algorithms](algorithms.md), [mgpu](mgpu.md), the [pytest plugin](testing.md), the command and the
+[backend interface](backends.md) are the public interface.
 Classes are made by the functions and methods below, not by calling them. Whatever has `close()` is a context
 manager, and is also released when it is collected."""
 
