@@ -1,4 +1,4 @@
-"""Runs the faulty kernels and their twins under compute-sanitizer, and prints what each tool reports.
+"""Runs the faulty kernels and their twins under compute-sanitizer, for the table in docs/checker.md.
 
 From `tests`, on a machine with an NVIDIA GPU, compute-sanitizer and CuPy: `python -m bugs.sanitize`.
 """
@@ -84,10 +84,11 @@ def main():
         for (tool, faulty, _), job in jobs.items()
         for name, result in job.result().items()
     }
-    print("| Kernel | Bug |", " | ".join(TOOLS), "|")
     for case in CASES:
-        cells = " | ".join(results[tool, True, case.name] for tool in TOOLS)
-        print(f"| `{case.name}` | {case.bug} | {cells} |")
+        # A tool that also reports the twin has found something else.
+        tools = [tool for tool in TOOLS if results[tool, False, case.name] == "-"]
+        finders = [tool for tool in tools if results[tool, True, case.name] == "found"]
+        print(f"| `{case.name}` | {case.bug} | yes | {', '.join(finders) or 'no'} |")
     print("Reports on twins:", [key for key, result in results.items() if not key[1] and result != "-"])
 
 

@@ -38,3 +38,10 @@ def test_the_bug_is_reported_and_its_twin_is_not(device, case):
 @pytest.mark.parametrize("name", re.findall(r"KERNEL\((\w+)\)", (HERE / "idioms.cu").read_text()))
 def test_a_sound_idiom_is_not_reported(device, name):
     Case("idioms.cu", name, "", two_blocks, "").run(device, faulty=False)
+
+
+def test_the_manuals_table_has_every_case():
+    rows = re.findall(
+        r"^\| `(\w+)` \| (.*) \| yes \|", (HERE.parents[1] / "docs/checker.md").read_text(), re.MULTILINE
+    )
+    assert rows == [(case.name, case.bug) for case in CASES]

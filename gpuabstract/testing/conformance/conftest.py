@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import gpuabstract as gpu
+from gpuabstract import settings
 from gpuabstract.testing.conformance.support import KERNELS, MEMORIES, finish, started
 
 
@@ -75,6 +76,13 @@ def hold(gpu_stream, kernels):
             running.synchronize()
 
     return holding
+
+
+@pytest.fixture
+def unchecked():
+    """For a test of the pool's reuse or of an operation's cost, which checking gives up."""
+    if settings.CHECK.get():
+        pytest.skip("GPUABSTRACT_CHECK turns off the pool and the short paths")
 
 
 @pytest.fixture

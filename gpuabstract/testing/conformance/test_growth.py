@@ -95,6 +95,7 @@ def test_finding_a_kernel_costs_the_same_among_many(gpu_device):
 
 
 @pytest.mark.gpu_needs("host_calls")
+@pytest.mark.usefixtures("unchecked")
 def test_a_queued_call_costs_other_streams_nothing(gpu_stream, other_stream, count):
     counter = gpu_stream.zeros(1, np.uint32)
     count.launch(gpu_stream, 1, 1, 1, counter)
@@ -105,6 +106,7 @@ def test_a_queued_call_costs_other_streams_nothing(gpu_stream, other_stream, cou
 
 
 @pytest.mark.gpu_needs("host_calls")
+@pytest.mark.usefixtures("unchecked")
 def test_memory_stays_flat_while_a_call_is_queued(gpu_stream, other_stream):
     addresses = set()
     with held(other_stream):

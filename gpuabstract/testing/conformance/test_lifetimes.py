@@ -145,6 +145,7 @@ def test_a_queued_graph_keeps_its_memory_when_it_is_dropped(gpu_stream, other_st
     assert_holds(other_stream, target[0], 7)
 
 
+@pytest.mark.usefixtures("unchecked")
 def test_a_reused_block_is_safe_to_use_on_another_stream_at_once(gpu_stream, other_stream, hold):
     gpu_stream.device.pool.trim()
     first = gpu_stream.zeros(N, np.uint32)

@@ -27,6 +27,7 @@ def pool(gpu_device):
 
 
 @pytest.mark.parametrize("memory", ["device", "pinned"])
+@pytest.mark.usefixtures("unchecked")
 def test_statistics_follow_a_block_through_use_reuse_and_trimming(gpu_stream, pool, memory):
     start = pool.stats(memory)
     assert start.cached_bytes == 0
@@ -71,6 +72,7 @@ def test_memory_that_numpy_showed_is_not_reused_under_work_that_the_pool_cannot_
     assert_holds(other_stream, sums, 7)
 
 
+@pytest.mark.usefixtures("unchecked")
 def test_memory_that_numpy_showed_is_reused_on_an_idle_device_and_can_be_trimmed(gpu_stream, pool):
     start = pool.stats("pinned")
     for value in range(20):
@@ -82,6 +84,7 @@ def test_memory_that_numpy_showed_is_reused_on_an_idle_device_and_can_be_trimmed
 
 @pytest.mark.gpu_needs("host_calls")
 @pytest.mark.parametrize("reader", ["call", "copy", "conversion"])
+@pytest.mark.usefixtures("unchecked")
 def test_memory_that_numpy_only_read_is_reused_while_a_call_is_queued(gpu_stream, other_stream, pool, reader):
     def read():
         buffer = gpu_stream.zeros(MIB, np.uint8, memory="pinned")
@@ -119,6 +122,7 @@ def test_trimming_leaves_live_buffers_alone(gpu_stream, pool):
         assert_holds(gpu_stream, buffer, value)
 
 
+@pytest.mark.usefixtures("unchecked")
 def test_what_the_pool_holds_stays_bounded_under_mixed_sizes(gpu_stream, other_stream, pool):
     chance = random.Random(0)
     start = pool.stats()
@@ -134,6 +138,7 @@ def test_what_the_pool_holds_stays_bounded_under_mixed_sizes(gpu_stream, other_s
 
 @pytest.mark.gpu_needs("host_calls")
 @pytest.mark.parametrize("on_same_stream", [False, True])
+@pytest.mark.usefixtures("unchecked")
 def test_the_pool_stays_bounded_while_a_call_keeps_it_from_freeing(
     gpu_stream, other_stream, pool, on_same_stream
 ):
@@ -146,12 +151,14 @@ def test_the_pool_stays_bounded_while_a_call_keeps_it_from_freeing(
 
 
 @pytest.mark.gpu_needs("host_calls")
+@pytest.mark.usefixtures("unchecked")
 def test_running_out_of_memory_names_a_call_that_keeps_the_pool_from_freeing(gpu_stream, pool):
     gpu_stream.empty(MIB, np.uint8).close()
     with held(gpu_stream), pytest.raises(gpu.OutOfMemoryError, match=r"stream\.call"):
         gpu_stream.empty(1 << 61, np.uint8)
 
 
+@pytest.mark.usefixtures("unchecked")
 def test_running_out_of_memory_empties_the_pool_and_leaves_the_device_usable(gpu_device, gpu_stream, pool):
     gpu_stream.empty(MIB, np.uint8).close()
     assert pool.stats().cached_bytes

@@ -31,7 +31,7 @@ def test_printf_is_written_by_the_time_of_a_wait(run_program, kernels):
 @pytest.mark.parametrize(("kernel", "blocking"), [("trap_if", 0), ("assert_not", 1)])
 def test_a_fault_is_one_error_and_clean_up_is_quiet(run_program, kernels, kernel, blocking):
     kernels("diagnostics")
-    output = run_program("faulting", kernel, LAUNCH_BLOCKING=blocking)
+    output = run_program("faulting", kernel, LAUNCH_BLOCKING=blocking, CHECK="")
     assert f"raised by {'launch' if blocking else 'synchronize'}\n" in output.stdout
     # A driver may print the assertion.
     for noise in ("Traceback", "Exception ignored", "Warning", "DeviceFaultError"):
