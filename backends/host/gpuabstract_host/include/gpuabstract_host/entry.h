@@ -113,7 +113,11 @@ template <auto kernel, class... T> struct Entry {
         for (u32 x = first; x < end; ++x) {
             GPUABSTRACT_CHANGING_(blockIdx).x = x;
             const auto call = [&]() __attribute__((always_inline)) { opaque_kernel()(arguments...); };
-            if (!(is_checked ? checked_loop(size, call) : loop(0, size[0], size[1], size[2], call))) return;
+            if constexpr (is_checked) {
+                if (!checked_loop(size, call)) return;
+            } else if (!loop(0, size[0], size[1], size[2], call)) {
+                return;
+            }
         }
     }
 
