@@ -46,6 +46,12 @@ _LIBRARY_CALL = re.compile(
     r"(?=@PLT|\s)",
     re.MULTILINE,
 )
+# g++ does not take a dim3 for the constant that threads.h declares, and nearly every kernel reads this one.
+_BLOCK_SIZE_READ = re.compile(
+    r"^(\tleaq\t\S*7indices8blockDimE@dtpoff\(%\w+\), %rdi\n(?:(?:\t\.loc |\.L[BV]).*\n)*)"
+    r"\tcall\t__tsan_read4@PLT\n",
+    re.MULTILINE,
+)
 _NOTES_END = struct.Struct("<Q16s")  # their size, and _NOTES_MAGIC
 _NOTES_MAGIC = b"checker's notes."
 _LABEL = re.compile(r'^"?([^\s":]+)"?:', re.MULTILINE)
@@ -92,4 +98,4 @@ def adapt(assembly: str, variables: Collection[str]) -> str:
         )
 
     assembly = _LIBRARY_CALL.sub(lambda call: f"{call[1]}gpuabstract_host_{call.lastgroup}", assembly)
-    return _LABEL.sub(with_gaps, assembly)
+    return _LABEL.sub(with_gaps, _BLOCK_SIZE_READ.sub(r"\1", assembly))

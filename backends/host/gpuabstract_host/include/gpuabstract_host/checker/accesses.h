@@ -66,6 +66,8 @@ __attribute__((noinline)) inline void check_access(u64 address, u64 size, u32 ki
     report_text(*current, out_of_memory);
 }
 
+// The rest is check_access again, with the usual cases first. Most of a checked kernel's time is spent here.
+
 // For the cells of an access that is inside its window.
 template <u32 size, u32 kind> __attribute__((noinline)) void check_cells(u64 address, u64 place, Cell* cells, const Window& window) {
     Agent& a = *current;
@@ -75,17 +77,15 @@ template <u32 size, u32 kind> __attribute__((noinline)) void check_cells(u64 add
     }
 }
 
-// As check_access, with the usual cases first. Most of a checked kernel's time is spent here.
-template <u32 size, u32 kind> void check_plain(u64 address, u64 place) {
-    Agent& a = *current;
-    const Window& window = a.window_for(place, kind == writes);
-    if (GPUABSTRACT_SELDOM_(window.place != u32(place) || address - window.start >= window.starts))
-        return check_access(address, size, kind, place);
+template <u32 size, u32 kind> GPUABSTRACT_QUICK_ void check_in_window(Agent& a, u64 address, u64 place, const Window& window) {
     if (!window.words) return a.local_count ? check_locals(address, size, kind, place) : void();
-    Cell* cells = reinterpret_cast<Cell*>(window.words + address / 4 * sizeof(Cell));
-    if (GPUABSTRACT_SELDOM_(address % std::min(size, 4u) || (kind == writes && a.has_doubts) || (size < 4 && load(cells->write) != divided)))
+    if (GPUABSTRACT_SELDOM_(address % std::min(size, 4u) || (kind == writes && a.has_doubts)))
         return check_access(address, size, kind, place);
-    if (size < 4) cells = window.chunk->cells.bytes + window.offset + (address - window.start);
+    Cell* cells = reinterpret_cast<Cell*>(window.words + (size < 4 ? address / 4 * 4 : address) * (sizeof(Cell) / 4));
+    if (size < 4) {
+        if (GPUABSTRACT_SELDOM_(load(cells->write) != divided)) return check_access(address, size, kind, place);
+        cells = window.chunk->cells.bytes + window.offset + (address - window.start);
+    }
     const Access own = a.who | window.site;
     if (kind == writes) {
         store(a.writing, address);
@@ -93,15 +93,30 @@ template <u32 size, u32 kind> void check_plain(u64 address, u64 place) {
         a.recent_reads[address / 4 % Agent::recent_count] = {address, own};
     }
     // All that the cell remembers comes first, or is this thread's read.
-    const Access until = a.until[window.space];
+    const Access from = a.valid_from[window.space], until = a.until[window.space];
     for (u32 i = 0; i < (size < 4 ? size : size / 4); ++i) {
         const Access write = load(cells[i].write), read = load(cells[i].read);
-        const bool is_read_first = read < until || (read ^ own) >> site_bits == 0;
-        if (GPUABSTRACT_SELDOM_(!is_read_first || write >= until || write < a.valid_from[window.space]))
+        if (GPUABSTRACT_SELDOM_(write >= until || write < from || (read >= until && (read ^ own) >> site_bits)))
             return check_cells<size, kind>(address, place, cells, window);
         store(cells[i].read, kind == writes ? 0 : own);
         if (kind == writes) store(cells[i].write, own);
     }
+}
+
+// A grid-stride loop is in another chunk at each turn.
+template <u32 size, u32 kind> __attribute__((noinline)) void check_elsewhere(u64 address, u64 place, Window& window) {
+    const bool is_near = window.place == u32(place) && window.space == global && holds(window.extent, address, size);
+    if (!is_near || address % size || !shadow.known_chunk_at(address)) return check_access(address, size, kind, place);
+    move_window(window, address, size);
+    check_in_window<size, kind>(*current, address, place, window);
+}
+
+template <u32 size, u32 kind> void check_plain(u64 address, u64 place) {
+    Agent& a = *current;
+    Window& window = a.window_for(place, kind == writes);
+    if (GPUABSTRACT_SELDOM_(window.place != u32(place) || address - window.start >= window.starts))
+        return check_elsewhere<size, kind>(address, place, window);
+    check_in_window<size, kind>(a, address, place, window);
 }
 
 }  // namespace gpuabstract::checks

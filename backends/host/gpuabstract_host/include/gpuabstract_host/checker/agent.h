@@ -26,6 +26,7 @@ struct alignas(64) Window {
     u32 size;
     u32 offset;  // of `start` in the chunk
     Chunk* chunk;
+    Range extent;  // of which it is the part in that chunk
     // The same for check_plain.
     u64 starts;  // how many addresses from `start` on leave room for the access
     u64 words;   // where the cell for address 0 would be, or 0 if the memory is unwatched
@@ -99,7 +100,7 @@ struct Agent {
     bool has_acquired() const { return acquirers[thread / warp_size] >> thread % warp_size & 1; }
 
     Window& window_for(u64 place, bool is_write) {
-        return windows[(place / 8 + is_write * window_count / 2) % window_count];
+        return windows[(place / 8 ^ is_write * window_count / 2) % window_count];
     }
 
     void close_windows() {

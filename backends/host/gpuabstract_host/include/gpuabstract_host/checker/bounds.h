@@ -135,6 +135,20 @@ inline u32 site_at(const Agent& a, u64 place, u32 kind) {
     return holds(image, place) ? a.work->sites->number(place - image.start, kind) : kind;
 }
 
+GPUABSTRACT_QUICK_ void place_window(Window& window, Range range, Chunk* chunk, u32 offset, u64 access_size) {
+    window.start = range.start, window.size = range.size, window.chunk = chunk, window.offset = offset;
+    window.starts = range.size < access_size ? 0 : range.size - access_size + 1;
+    window.words = chunk ? u64(chunk->cells.words) - (range.start - offset) / 4 * sizeof(Cell) : 0;
+}
+
+// To the chunk that has the address, within the same extent.
+GPUABSTRACT_QUICK_ void move_window(Window& window, u64 address, u64 access_size) {
+    const u64 chunk_start = address / chunk_bytes * chunk_bytes, start = std::max(window.extent.start, chunk_start);
+    const Range range = {start, std::min(end_of(window.extent), chunk_start + chunk_bytes) - start};
+    Chunk* chunk = window.space == global ? &shadow.chunk_at(address) : nullptr;
+    place_window(window, range, chunk, start - chunk_start, access_size);
+}
+
 // Checks the whole access. The window may end sooner, with its chunk.
 __attribute__((noinline)) inline void open_window(Agent& a, Window& window, u64 address, u64 size, u32 kind, u64 place) {
     const Extent extent = extent_at(a, address, kind);
@@ -146,18 +160,9 @@ __attribute__((noinline)) inline void open_window(Agent& a, Window& window, u64 
     window.place = place;
     window.site = site_at(a, place, kind);
     window.space = extent.space;
-    if (extent.space == shared) {
-        window.start = extent.start, window.size = extent.size;
-        window.chunk = a.shared_chunk, window.offset = offset_of_shared(a, extent);
-    } else {
-        const u64 chunk_start = address / chunk_bytes * chunk_bytes;
-        window.start = std::max(extent.start, chunk_start);
-        window.size = std::min(end_of(extent), chunk_start + chunk_bytes) - window.start;
-        window.offset = window.start - chunk_start;
-        window.chunk = extent.space == global ? &shadow.chunk_at(address) : nullptr;
-    }
-    window.starts = window.size < a.access_size ? 0 : window.size - a.access_size + 1;
-    window.words = window.chunk ? u64(window.chunk->cells.words) - (window.start - window.offset) / 4 * sizeof(Cell) : 0;
+    window.extent = extent;
+    if (extent.space != shared) return move_window(window, address, a.access_size);
+    place_window(window, extent, a.shared_chunk, offset_of_shared(a, extent), a.access_size);
 }
 
 }  // namespace gpuabstract::checks

@@ -29,9 +29,14 @@ GPUABSTRACT_QUICK_ bool read_quickly(const Agent& a, Cell& cell, Access own, Spa
         store(extra_of(cell).read, own);
         store(cell.read, read | is_paired);
     } else {
+        const u64 stamp = stamp_of(first), flags = read & flag_bits;
+        if (space == shared || stamp <= a.grid_stamp || ledger.owner_of(stamp).serial != a.work->serial) return false;
         // Cores that all wrote to the cell of a table that they only read would crawl.
-        return (read & flag_bits) == is_crowded && stamp_of(first) > a.grid_stamp &&
-               ledger.owner_of(stamp_of(first)).serial == a.work->serial;
+        if (flags == is_crowded) return true;
+        const bool is_of_another_block = stamp < a.block_stamp || stamp > a.stamp;
+        if ((flags && flags != is_paired) || !is_of_another_block || a.has_acquired()) return false;
+        store(extra_of(cell).read, own);
+        store(cell.read, first | is_crowded);
     }
     return true;
 }

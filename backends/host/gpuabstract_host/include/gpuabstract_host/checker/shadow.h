@@ -144,9 +144,15 @@ public:
 
     void open() { chunks_ = reserve<Chunk*>(address_limit >> chunk_shift); }
 
+    Chunk* known_chunk_at(u64 address) { return load(chunks_[address >> chunk_shift]); }
+
     Chunk& chunk_at(u64 address) {
+        Chunk* known = known_chunk_at(address);
+        return known ? *known : add_chunk_at(address);
+    }
+
+    __attribute__((noinline)) Chunk& add_chunk_at(u64 address) {
         Chunk*& chunk = chunks_[address >> chunk_shift];
-        if (Chunk* known = load(chunk)) return *known;
         const std::lock_guard guard(lock_);
         if (chunk) return *chunk;
         if (spare_.empty()) {  // many at once, as a process may have only so many mappings
