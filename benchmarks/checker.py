@@ -18,7 +18,7 @@ from harness import measure
 
 import gpuabstract as gpu
 
-SIDE, SMALL_SIDE, TILE = 4096, 512, 16
+SIDE, SMALL_SIDE, TILE = 2048, 256, 16
 KERNELS = (
     *("axpy", "polynomial", "strided_copy", "vector_copy", "invert", "stencil"),
     *("plain_product", "product", "transpose", "reduction", "histogram"),

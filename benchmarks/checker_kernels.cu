@@ -31,9 +31,11 @@ extern "C" __global__ void plain_product(int n, const float* a, const float* b, 
 
 extern "C" __global__ void transpose(int n, const float* x, float* y) {
     __shared__ float tile[TILE][TILE + 1];
-    tile[threadIdx.y][threadIdx.x] = x[(blockIdx.y * TILE + threadIdx.y) * n + blockIdx.x * TILE + threadIdx.x];
+    tile[threadIdx.y][threadIdx.x] =
+        x[(blockIdx.y * TILE + threadIdx.y) * n + blockIdx.x * TILE + threadIdx.x];
     __syncthreads();
-    y[(blockIdx.x * TILE + threadIdx.y) * n + blockIdx.y * TILE + threadIdx.x] = tile[threadIdx.x][threadIdx.y];
+    y[(blockIdx.x * TILE + threadIdx.y) * n + blockIdx.y * TILE + threadIdx.x] =
+        tile[threadIdx.x][threadIdx.y];
 }
 
 extern "C" __global__ void reduction(int n, const float* x, float* y) {

@@ -59,7 +59,8 @@ KERNEL(neighbouring_bytes) {
 }
 
 KERNEL(loop_of_compare_and_swap) {
-    for (int seen = y[0], assumed = seen + 1; seen != assumed;) assumed = seen, seen = atomicCAS(y, seen, seen + T);
+    for (int seen = y[0], assumed = seen + 1; seen != assumed;)
+        assumed = seen, seen = atomicCAS(y, seen, seen + T);
 }
 
 KERNEL(look_before_atomic) {
@@ -94,7 +95,9 @@ KERNEL(indices_as_values) {
     if (I < n) y[I] = "abcd"[T % 4];
 }
 
-__device__ __noinline__ int total(const int* first, const int* end) { return first == end ? 0 : *first + total(first + 1, end); }
+__device__ __noinline__ int total(const int* first, const int* end) {
+    return first == end ? 0 : *first + total(first + 1, end);
+}
 
 __device__ constexpr int second_of(int a, int b) {
     const int pair[2] = {a, b};

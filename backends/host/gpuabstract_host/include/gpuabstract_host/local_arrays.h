@@ -12,7 +12,9 @@ template <class Array, u64 alignment> class Guarded {
     static_assert(__is_trivial(Array), "its items may know their own addresses");
 
 public:
-    GPUABSTRACT_DEVICE_ explicit Guarded(const char* name) { enter_local(bytes_, sizeof(Array), item_size<Array>, name); }
+    GPUABSTRACT_DEVICE_ explicit Guarded(const char* name) {
+        enter_local(bytes_, sizeof(Array), item_size<Array>, name);
+    }
     GPUABSTRACT_DEVICE_ Guarded(const char* name, const Array& values) : Guarded(name) {
         (__builtin_memcpy)(bytes_, &values, sizeof(Array));
     }

@@ -23,7 +23,8 @@ inline bool is_exposed(Spot spot) {
 
 inline void note_guard(Agent& a, u64 address, u32 site) {
     const auto& recent = a.recent_reads[address / 4 % Agent::recent_count];
-    if (recent.address == address && thread_of(recent.access) == a.thread && stamp_of(recent.access) >= a.barrier_stamp)
+    if (recent.address == address && thread_of(recent.access) == a.thread &&
+        stamp_of(recent.access) >= a.barrier_stamp)
         a.work->sites->sites[site].is_guarded = true;
 }
 
@@ -35,15 +36,18 @@ GPUABSTRACT_QUICK_ void check_thoroughly(Agent& a, u64 address, u64 size, u32 ki
     // A struct's padding is copied with the rest of it, so one byte with a value is enough.
     bool has_value = false, is_watched = false;
     for (u64 at = address, left = size; left;) {
-        if (window.place != u32(place) || !holds({window.start, window.size}, at, left)) open_window(a, window, at, left, kind, place);
+        if (window.place != u32(place) || !holds({window.start, window.size}, at, left))
+            open_window(a, window, at, left, kind, place);
         if (window.space == unwatched) break;
         is_watched = true;
-        if (kind & is_atomic && address % size) report_at(a, Problem::misaligned, address, size, place, kind, size);
+        if (kind & is_atomic && address % size)
+            report_at(a, Problem::misaligned, address, size, place, kind, size);
         const Access own = a.who | window.site;
         if (kind & is_atomic) note_guard(a, address, window.site);
         if (kind & writes && !(kind & is_atomic)) store(a.writing, address);
         if (kind == reads) a.recent_reads[address / 4 % Agent::recent_count] = {address, own};
-        const u64 part = std::min(left, window.start + window.size - at), origin = window.start - window.offset;
+        const u64 part = std::min(left, window.start + window.size - at),
+                  origin = window.start - window.offset;
         a.has_divided_shared |= window.space == shared && (at | part) % 4;
         visit(*window.chunk, at - origin, part, [&](Spot spot) __attribute__((always_inline)) {
             has_value |= compare(a, spot, origin + spot.offset, window.space, own, kind) || is_exposed(spot);
@@ -55,7 +59,8 @@ GPUABSTRACT_QUICK_ void check_thoroughly(Agent& a, u64 address, u64 size, u32 ki
         report_at(a, Problem::unwritten, address, size, place, kind);
         a.share.park_thread();
     }
-    if (kind & is_atomic || (kind & is_strong && kind & reads)) a.acquirers[a.thread / warp_size] |= 1u << a.thread % warp_size;
+    if (kind & is_atomic || (kind & is_strong && kind & reads))
+        a.acquirers[a.thread / warp_size] |= 1u << a.thread % warp_size;
 }
 
 __attribute__((noinline)) inline void check_access(u64 address, u64 size, u32 kind, u64 place) {
@@ -69,7 +74,8 @@ __attribute__((noinline)) inline void check_access(u64 address, u64 size, u32 ki
 // The rest is check_access again, with the usual cases first. Most of a checked kernel's time is spent here.
 
 // For the cells of an access that is inside its window.
-template <u32 size, u32 kind> __attribute__((noinline)) void check_cells(u64 address, u64 place, Cell* cells, const Window& window) {
+template <u32 size, u32 kind>
+__attribute__((noinline)) void check_cells(u64 address, u64 place, Cell* cells, const Window& window) {
     Agent& a = *current;
     for (u32 i = 0; i < (size < 4 ? size : size / 4); ++i) {
         if (!(kind == writes ? write_quickly : read_quickly)(a, cells[i], a.who | window.site, window.space))
@@ -77,13 +83,16 @@ template <u32 size, u32 kind> __attribute__((noinline)) void check_cells(u64 add
     }
 }
 
-template <u32 size, u32 kind> GPUABSTRACT_QUICK_ void check_in_window(Agent& a, u64 address, u64 place, const Window& window) {
+template <u32 size, u32 kind>
+GPUABSTRACT_QUICK_ void check_in_window(Agent& a, u64 address, u64 place, const Window& window) {
     if (!window.words) return a.local_count ? check_locals(address, size, kind, place) : void();
     if (GPUABSTRACT_SELDOM_(address % std::min(size, 4u) || (kind == writes && a.has_doubts)))
         return check_access(address, size, kind, place);
-    Cell* cells = reinterpret_cast<Cell*>(window.words + (size < 4 ? address / 4 * 4 : address) * (sizeof(Cell) / 4));
+    Cell* cells =
+        reinterpret_cast<Cell*>(window.words + (size < 4 ? address / 4 * 4 : address) * (sizeof(Cell) / 4));
     if (size < 4) {
-        if (GPUABSTRACT_SELDOM_(load(cells->write) != divided)) return check_access(address, size, kind, place);
+        if (GPUABSTRACT_SELDOM_(load(cells->write) != divided))
+            return check_access(address, size, kind, place);
         cells = window.chunk->cells.bytes + window.offset + (address - window.start);
     }
     const Access own = a.who | window.site;
@@ -96,7 +105,8 @@ template <u32 size, u32 kind> GPUABSTRACT_QUICK_ void check_in_window(Agent& a, 
     const Access from = a.valid_from[window.space], until = a.until[window.space];
     for (u32 i = 0; i < (size < 4 ? size : size / 4); ++i) {
         const Access write = load(cells[i].write), read = load(cells[i].read);
-        if (GPUABSTRACT_SELDOM_(write >= until || write < from || (read >= until && (read ^ own) >> site_bits)))
+        if (GPUABSTRACT_SELDOM_(write >= until || write < from ||
+                                (read >= until && (read ^ own) >> site_bits)))
             return check_cells<size, kind>(address, place, cells, window);
         store(cells[i].read, kind == writes ? 0 : own);
         if (kind == writes) store(cells[i].write, own);
@@ -104,9 +114,12 @@ template <u32 size, u32 kind> GPUABSTRACT_QUICK_ void check_in_window(Agent& a, 
 }
 
 // A grid-stride loop is in another chunk at each turn.
-template <u32 size, u32 kind> __attribute__((noinline)) void check_elsewhere(u64 address, u64 place, Window& window) {
-    const bool is_near = window.place == u32(place) && window.space == global && holds(window.extent, address, size);
-    if (!is_near || address % size || !shadow.known_chunk_at(address)) return check_access(address, size, kind, place);
+template <u32 size, u32 kind>
+__attribute__((noinline)) void check_elsewhere(u64 address, u64 place, Window& window) {
+    const bool is_near =
+        window.place == u32(place) && window.space == global && holds(window.extent, address, size);
+    if (!is_near || address % size || !shadow.known_chunk_at(address))
+        return check_access(address, size, kind, place);
     move_window(window, address, size);
     check_in_window<size, kind>(*current, address, place, window);
 }

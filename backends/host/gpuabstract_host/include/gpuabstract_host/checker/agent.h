@@ -49,7 +49,7 @@ struct Agent {
     // Used at every access.
     Access who;                      // the stamp and the thread
     Access valid_from[2], until[2];  // by Space: the accesses that come first for all of the block's threads
-    Access fresh_from;               // from here to `who`, all are the block's own and after its latest barrier
+    Access fresh_from;  // from here to `who`, all are the block's own and after its latest barrier
     u64 writing;                     // the address of a write that may not have happened yet
     u32 local_count;                 // of all the block's threads
     bool has_doubts;
@@ -162,7 +162,8 @@ inline void keep(Agent& a, const Finding& finding) {
     const std::lock_guard guard(a.work->finding_lock);
     Finding& kept = a.operation->finding;
     const bool is_same_read = kept.own.place == finding.own.place || kept.own.place == finding.other.place;
-    const bool is_better = kept.problem == Problem::unwritten && finding.problem == Problem::race && is_same_read;
+    const bool is_better =
+        kept.problem == Problem::unwritten && finding.problem == Problem::race && is_same_read;
     if (kept.problem == Problem::none || is_better) kept = finding;
 }
 

@@ -16,7 +16,9 @@
 
 namespace gpuabstract::checks {
 
-template <class T> GPUABSTRACT_QUICK_ T load(const T& word) { return __atomic_load_n(&word, __ATOMIC_ACQUIRE); }
+template <class T> GPUABSTRACT_QUICK_ T load(const T& word) {
+    return __atomic_load_n(&word, __ATOMIC_ACQUIRE);
+}
 
 template <class T, class U> GPUABSTRACT_QUICK_ void store(T& word, U value) {
     __atomic_store_n(&word, value, __ATOMIC_RELEASE);
@@ -61,7 +63,8 @@ inline void erase(void* first, void* end) {
 
 inline bool is_mapped(u64 address) {
     unsigned char is_resident;
-    return !mincore(reinterpret_cast<void*>(address / getpagesize() * getpagesize()), 1, &is_resident) || errno != ENOMEM;
+    return !mincore(reinterpret_cast<void*>(address / getpagesize() * getpagesize()), 1, &is_resident) ||
+           errno != ENOMEM;
 }
 
 inline double seconds_now() {

@@ -23,7 +23,8 @@ inline Extent thread_local_extent(const Agent& a, u64 address) {
         if (holds(shared_variable(a, *row), address)) return {shared_variable(a, *row), shared};
     }
     for (const Range* row = program.indices; row != program.indices + program.index_count; ++row) {
-        if (holds(*row, address - a.share.origin)) return {{a.share.origin + row->start, row->size}, unwatched};
+        if (holds(*row, address - a.share.origin))
+            return {{a.share.origin + row->start, row->size}, unwatched};
     }
     return {};
 }
@@ -34,8 +35,10 @@ inline Extent image_extent(const Program& program, u64 address, u32 kind) {
     if (before && holds(*before, address)) return {*before, global};
     const Range* after = before ? before + 1 : program.variables;
     const u64 start = before ? end_of(*before) + variable_gap : program.image.start;
-    const u64 end = after == program.variables + program.variable_count ? end_of(program.image) : after->start - variable_gap;
-    return start <= address && address < end && !(kind & writes) ? Extent{{start, end - start}, unwatched} : Extent{};
+    const u64 end = after == program.variables + program.variable_count ? end_of(program.image)
+                                                                        : after->start - variable_gap;
+    return start <= address && address < end && !(kind & writes) ? Extent{{start, end - start}, unwatched}
+                                                                 : Extent{};
 }
 
 // Whether the arguments, their arrays or the module's variables hold an address that `is_sought`, and that
@@ -78,9 +81,11 @@ inline Extent global_extent(Agent& a, u64 address) {
     constexpr u64 reach = 1ul << 32;
     u64 start = 0;
     const auto leads_here = [&](u64 word) {
-        return word > reach && address - word < reach && !regions.has_any_in({start = word, address - word + 1});
+        return word > reach && address - word < reach &&
+               !regions.has_any_in({start = word, address - word + 1});
     };
-    return has_bare_address(a, leads_here) ? Extent{{start, address - start + chunk_bytes}, unwatched} : Extent{};
+    return has_bare_address(a, leads_here) ? Extent{{start, address - start + chunk_bytes}, unwatched}
+                                           : Extent{};
 }
 
 // Its size is 0 if the kernel may not use the address.
@@ -109,7 +114,8 @@ inline Extent extent_at(Agent& a, u64 address, u32 kind) {
     return extent;
 }
 
-inline void report_at(Agent& a, Problem problem, u64 address, u64 size, u64 place, u32 kind, long number = 0) {
+inline void report_at(Agent& a, Problem problem, u64 address, u64 size, u64 place, u32 kind,
+                      long number = 0) {
     Finding finding = finding_of(a, problem, place, kind);
     set_address(finding, a, address, size);
     finding.nearest = regions.nearest(address);
@@ -143,14 +149,16 @@ GPUABSTRACT_QUICK_ void place_window(Window& window, Range range, Chunk* chunk, 
 
 // To the chunk that has the address, within the same extent.
 GPUABSTRACT_QUICK_ void move_window(Window& window, u64 address, u64 access_size) {
-    const u64 chunk_start = address / chunk_bytes * chunk_bytes, start = std::max(window.extent.start, chunk_start);
+    const u64 chunk_start = address / chunk_bytes * chunk_bytes,
+              start = std::max(window.extent.start, chunk_start);
     const Range range = {start, std::min(end_of(window.extent), chunk_start + chunk_bytes) - start};
     Chunk* chunk = window.space == global ? &shadow.chunk_at(address) : nullptr;
     place_window(window, range, chunk, start - chunk_start, access_size);
 }
 
 // Checks the whole access. The window may end sooner, with its chunk.
-__attribute__((noinline)) inline void open_window(Agent& a, Window& window, u64 address, u64 size, u32 kind, u64 place) {
+__attribute__((noinline)) inline void open_window(Agent& a, Window& window, u64 address, u64 size, u32 kind,
+                                                  u64 place) {
     const Extent extent = extent_at(a, address, kind);
     if (!holds(extent, address, size)) {
         const u64 first_outside = extent.size ? end_of(extent) : address;

@@ -20,7 +20,9 @@ GPUABSTRACT_EXPORT_ checker_open() {
 
 GPUABSTRACT_EXPORT_ checker_connect(Hooks* hooks) { return *hooks = checking_hooks(), true; }
 
-GPUABSTRACT_EXPORT_ checker_size_sites(u64 image_size, u64* size) { return *size = Sites::bytes_for(image_size), true; }
+GPUABSTRACT_EXPORT_ checker_size_sites(u64 image_size, u64* size) {
+    return *size = Sites::bytes_for(image_size), true;
+}
 
 GPUABSTRACT_EXPORT_ checker_add(u64 start, u64 size, Origin origin) {
     return attempt([&] { regions.add({{start, size}, origin}); });
@@ -51,4 +53,6 @@ GPUABSTRACT_EXPORT_ checker_transfer(Operation* operation, const Transfer* trans
 
 GPUABSTRACT_EXPORT_ checker_forget(Work* work) { return ledger.forget(work), true; }
 
-GPUABSTRACT_EXPORT_ checker_note_report(u64 latest_serial) { return store(latest_serial_at_report, latest_serial), true; }
+GPUABSTRACT_EXPORT_ checker_note_report(u64 latest_serial) {
+    return store(latest_serial_at_report, latest_serial), true;
+}

@@ -38,13 +38,15 @@ inline void begin_share(const Share* share) {
     Agent& a = *agent;
     a.share = *share;
     forget_locals(a);
-    begin_work(a, *reinterpret_cast<Operation*>(const_cast<abi::Device*>(share->worker->device)), share->first);
+    begin_work(a, *reinterpret_cast<Operation*>(const_cast<abi::Device*>(share->worker->device)),
+               share->first);
     if (a.launch_serial != a.work->serial) begin_launch(a);
     a.launch_serial = a.work->serial;
     const u32 *grid = share->launch->shape.grid, *block = share->launch->shape.block;
     const double threads = double(grid[0]) * grid[1] * grid[2] * block[0] * block[1] * block[2];
     if (threads > small_launch_threads || share->launch->cooperative) return;
-    while (load(a.work->blocks_done) < share->first && seconds_now() < a.work->started + small_launch_seconds && !has_failed(a))
+    while (load(a.work->blocks_done) < share->first &&
+           seconds_now() < a.work->started + small_launch_seconds && !has_failed(a))
         sched_yield();
 }
 
@@ -107,7 +109,8 @@ inline void bad_view_index(u64 data, u32 axis, long index, long length, u64 plac
 inline void bad_pointer(u64 address, u64 alignment, u64 place) {
     Agent& a = *current;
     const bool is_local = holds(a.stack, address) || holds(a.fibers, address);
-    if (address % alignment) report_at(a, Problem::misaligned, is_local ? 0 : address, alignment, place, 0, alignment);
+    if (address % alignment)
+        report_at(a, Problem::misaligned, is_local ? 0 : address, alignment, place, 0, alignment);
     if (is_local) report(a, finding_of(a, Problem::outside_local, place));
     // A read of a constant has no hook. Of any other memory, the access itself will tell more.
     const Program& program = *a.operation->program;
@@ -147,8 +150,10 @@ template <auto hook, class... T> void synchronising(T... arguments) {
 
 inline Hooks checking_hooks() {
     Hooks hooks = {
-        {check_plain<1, reads>, check_plain<2, reads>, check_plain<4, reads>, check_plain<8, reads>, check_plain<16, reads>},
-        {check_plain<1, writes>, check_plain<2, writes>, check_plain<4, writes>, check_plain<8, writes>, check_plain<16, writes>},
+        {check_plain<1, reads>, check_plain<2, reads>, check_plain<4, reads>, check_plain<8, reads>,
+         check_plain<16, reads>},
+        {check_plain<1, writes>, check_plain<2, writes>, check_plain<4, writes>, check_plain<8, writes>,
+         check_plain<16, writes>},
     };
     hooks.access = check_access;
     hooks.allocated = guarded<allocated>;

@@ -24,7 +24,8 @@ inline void forget_locals(Agent& a) {
     a.local_count = 0;
 }
 
-__attribute__((noinline)) inline void report_local(Agent& a, const Local& local, u64 address, u32 kind, u64 place) {
+__attribute__((noinline)) inline void report_local(Agent& a, const Local& local, u64 address, u32 kind,
+                                                   u64 place) {
     Finding finding = finding_of(a, Problem::outside_local, place, kind);
     finding.address = address < local.start ? address : std::max(address, end_of(local));
     finding.nearest = local;

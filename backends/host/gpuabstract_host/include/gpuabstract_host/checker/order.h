@@ -100,7 +100,8 @@ inline void make_fence(Agent& a, bool is_for_block) {
     a.fence_stamps[a.thread / warp_size] = a.stamp;
     while (!is_for_block && a.unfenced_stamp != a.stamp) {
         Lease::set(a.unfenced_lease->fenced, a.unfenced_stamp);
-        if (++a.unfenced_stamp % Lease::size == 0) a.unfenced_stamp = (a.unfenced_lease = a.unfenced_lease->next)->first;
+        if (++a.unfenced_stamp % Lease::size == 0)
+            a.unfenced_stamp = (a.unfenced_lease = a.unfenced_lease->next)->first;
     }
 }
 
@@ -124,7 +125,8 @@ GPUABSTRACT_QUICK_ Distance distance_of(const Agent& a, Access access, Space spa
     if (stamp < a.work->settled) return Distance::none;
     const Owner& owner = ledger.owner_of(stamp);
     const bool is_own = owner.serial == a.work->serial;
-    if (is_own ? stamp <= a.grid_stamp : comes_first(owner.stream, owner.serial, *a.operation)) return Distance::none;
+    if (is_own ? stamp <= a.grid_stamp : comes_first(owner.stream, owner.serial, *a.operation))
+        return Distance::none;
     if (is_own && owner.lease->agent == &a && stamp >= a.block_stamp) return distance_in_block(a, access);
     if (a.has_acquired() && owner.lease->is_fenced(stamp)) return Distance::none;
     return is_own ? Distance::block : Distance::operation;

@@ -30,7 +30,8 @@ GPUABSTRACT_QUICK_ bool read_quickly(const Agent& a, Cell& cell, Access own, Spa
         store(cell.read, read | is_paired);
     } else {
         const u64 stamp = stamp_of(first), flags = read & flag_bits;
-        if (space == shared || stamp <= a.grid_stamp || ledger.owner_of(stamp).serial != a.work->serial) return false;
+        if (space == shared || stamp <= a.grid_stamp || ledger.owner_of(stamp).serial != a.work->serial)
+            return false;
         // Cores that all wrote to the cell of a table that they only read would crawl.
         if (flags == is_crowded) return true;
         const bool is_of_another_block = stamp < a.block_stamp || stamp > a.stamp;
@@ -97,7 +98,9 @@ public:
     }
 
 private:
-    Distance distance(Access access) const { return access & ~flag_bits ? distance_of(a, access, space_) : Distance::none; }
+    Distance distance(Access access) const {
+        return access & ~flag_bits ? distance_of(a, access, space_) : Distance::none;
+    }
 
     void check_read(Access write) {
         const Distance writer = distance(write);
@@ -160,12 +163,14 @@ private:
         if (far == Distance::none) return;
         const Work& others_work = far == Distance::thread ? *a.work : *lease_of(other).work;
         const u32 kind = others_work.kind_of(other), both = kind & kind_, either = kind | kind_;
-        if (both & is_strong && (far == Distance::thread || !(both & is_atomic && either & is_for_block))) return;
+        if (both & is_strong && (far == Distance::thread || !(both & is_atomic && either & is_for_block)))
+            return;
         // The host polls or sets a flag of a running kernel.
         const bool is_signal = !(kind & is_atomic && kind & writes) && !(kind_ & is_atomic && kind_ & writes);
         if (either & is_strong && is_signal && (others_work.is_small || a.work->is_small)) return;
         // A look ahead of atomicCAS or atomicMin, which then makes up for a stale value.
-        const bool is_guarded = (!(kind_ & writes) && others_work.is_guarded(other)) || (!(kind & writes) && a.work->is_guarded(own_));
+        const bool is_guarded = (!(kind_ & writes) && others_work.is_guarded(other)) ||
+                                (!(kind & writes) && a.work->is_guarded(own_));
         if (is_guarded && others_work.sites == a.work->sites) return;
         // The last to arrive at a counter or a flag resets it.
         if (kind & is_strong && kind_ == writes && far != Distance::operation && a.has_acquired()) return;
@@ -196,7 +201,8 @@ private:
         if (&other == &a || !address || address_ - address >= chunk_bytes) return;
         const u64 own_address = a.writing;
         store(a.writing, 0);  // it may be waiting for this core, too
-        for (const double start = seconds_now(); load(other.writing) == address && seconds_now() < start + 1;) sched_yield();
+        for (const double start = seconds_now(); load(other.writing) == address && seconds_now() < start + 1;)
+            sched_yield();
         store(a.writing, own_address);
     }
 
@@ -217,12 +223,15 @@ private:
         const Distance second_is = distance(second);
         if (second_is == Distance::operation) set_aside(second);
         const auto are_apart = [&](Distance other_is, Access other) {
-            return other_is != first_is || (other_is == Distance::block && block_of(first) != block_of(other));
+            return other_is != first_is ||
+                   (other_is == Distance::block && block_of(first) != block_of(other));
         };
         const bool is_second_own = second_is == Distance::thread || second_is == Distance::block;
-        const bool is_second_apart = is_second_own && ((read & company) == is_crowded || are_apart(second_is, second));
+        const bool is_second_apart =
+            is_second_own && ((read & company) == is_crowded || are_apart(second_is, second));
         if (!is_second_apart) store(extra.read, added);
-        const Access now = first | update | (is_second_apart || first_is == Distance::block ? is_crowded : is_paired);
+        const Access now =
+            first | update | (is_second_apart || first_is == Distance::block ? is_crowded : is_paired);
         if (now != read) store(cell_.read, now);
     }
 
@@ -245,7 +254,8 @@ private:
             if (layer->stream == work.stream || (!found && layer->latest < ledger.floor())) found = layer;
         }
         if (!found) {
-            found = static_cast<Layer*>(operator new(sizeof(Layer) + sizeof(Access) * (page_bytes >> spot_.shift)));
+            found = static_cast<Layer*>(operator new(sizeof(Layer) +
+                                                     sizeof(Access) * (page_bytes >> spot_.shift)));
             *found = {nullptr, work.stream, stamp_of(access), spot_.shift, is_update};
             std::fill_n(found->accesses, page_bytes >> spot_.shift, 0);
             do found->next = load(spot_.page.layers);

@@ -39,7 +39,8 @@ public:
         Table& table = table_of(region.origin);
         for (auto [row, end] = table.equal_range(region.start); row != end; ++row) {
             const Region found = row->second;
-            if (found.origin != region.origin || (&table == &borrowed_ && found.size != region.size)) continue;
+            if (found.origin != region.origin || (&table == &borrowed_ && found.size != region.size))
+                continue;
             table.erase(row);
             if (borrowed_.empty()) longest_borrowed_ = 0;
             if (found.origin == Origin::buffer) {

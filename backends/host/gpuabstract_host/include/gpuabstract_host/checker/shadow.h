@@ -100,7 +100,8 @@ template <class Look> GPUABSTRACT_QUICK_ void visit(Chunk& chunk, u32 offset, u6
         const auto descend = [&](Cell* level, u32 finer) {
             const bool is_divided = load(cell->write) & divided;
             if (!is_divided && offset % (1 << shift) == 0 && end - offset >= 1u << shift) return false;
-            if (load(cell->write) != divided) divide(*cell, level + (offset >> shift << shift >> finer), 1 << (shift - finer));
+            if (load(cell->write) != divided)
+                divide(*cell, level + (offset >> shift << shift >> finer), 1 << (shift - finer));
             cell = level + (offset >> finer), shift = finer;
             return true;
         };
@@ -126,7 +127,8 @@ inline void reset(Chunk& chunk, u32 offset, u32 size, Access write) {
     for (u32 page = first_page; page < end_page; ++page) {
         has_parts |= chunk.cells.pages[page].write == divided;
         chunk.cells.pages[page] = {write == long_ago ? 0 : write, 0};
-        while (Layer* layer = chunk.pages[page].layers) chunk.pages[page].layers = layer->next, operator delete(layer);
+        while (Layer* layer = chunk.pages[page].layers)
+            chunk.pages[page].layers = layer->next, operator delete(layer);
         chunk.pages[page] = {};
     }
     const auto erase_parts = [&](auto& levels) {
@@ -167,14 +169,16 @@ public:
     // Calls `look` with each chunk of the range, and the offset and size of the range's part of it.
     template <class Look> void each_chunk(Range range, Look look) {
         for (u64 address = range.start; address < end_of(range);) {
-            const u32 offset = address % chunk_bytes, size = std::min(chunk_bytes - offset, end_of(range) - address);
+            const u32 offset = address % chunk_bytes,
+                      size = std::min(chunk_bytes - offset, end_of(range) - address);
             look(chunk_at(address), offset, size);
             address += size;
         }
     }
 
     void reset(Range range, Access write) {
-        each_chunk(range, [&](Chunk& chunk, u32 offset, u32 size) { checks::reset(chunk, offset, size, write); });
+        each_chunk(range,
+                   [&](Chunk& chunk, u32 offset, u32 size) { checks::reset(chunk, offset, size, write); });
     }
 
     // For a range that has been reset, and shares its chunks with nothing.

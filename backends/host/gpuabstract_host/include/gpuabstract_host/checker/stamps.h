@@ -36,7 +36,8 @@ struct Sites {
 
     u32 count;
     Site sites[1 << site_bits];
-    unsigned short numbers[];  // two for every four bytes of the binary: one that writes, and one that does not
+    unsigned short
+        numbers[];  // two for every four bytes of the binary: one that writes, and one that does not
 
     static u64 bytes_for(u64 image_size) { return sizeof(Sites) + image_size + 8; }
 
@@ -65,7 +66,9 @@ struct Lease {
     Lease* next;     // of the same agent
     Lease* earlier;  // of the same work
 
-    static void set(u64* bits, u64 stamp) { store(bits[stamp % size / 64], bits[stamp % size / 64] | 1ul << stamp % 64); }
+    static void set(u64* bits, u64 stamp) {
+        store(bits[stamp % size / 64], bits[stamp % size / 64] | 1ul << stamp % 64);
+    }
     bool is_fenced(u64 stamp) const { return load(fenced[stamp % size / 64]) >> stamp % 64 & 1; }
 
     u64 block_of(u64 stamp) const {
@@ -127,7 +130,9 @@ public:
         const std::lock_guard guard(lock_);
         work->settled = work->first_stamp = load(leased_) * Lease::size;
         for (const auto& [stream, works] : kept_) {
-            const auto is_first = [&](Work* other) { return comes_first(other->stream, other->serial, operation); };
+            const auto is_first = [&](Work* other) {
+                return comes_first(other->stream, other->serial, operation);
+            };
             const auto unordered = std::partition_point(works.begin(), works.end(), is_first);
             if (unordered != works.end()) work->settled = std::min(work->settled, (*unordered)->first_stamp);
         }

@@ -8,7 +8,9 @@ namespace gpuabstract::checks {
 class TransferCheck {
 public:
     TransferCheck(Agent& agent, Operation& operation, const Transfer& transfer)
-        : a(agent), is_from_known_(!transfer.period && regions.at(transfer.from).size), is_to_known_(regions.at(transfer.to).size) {
+        : a(agent),
+          is_from_known_(!transfer.period && regions.at(transfer.from).size),
+          is_to_known_(regions.at(transfer.to).size) {
         begin_work(a, operation, 0);
         start_block(a);
         a.work->is_small = !transfer.axis_count && transfer.run <= 16;
@@ -19,7 +21,8 @@ private:
     void check(Transfer transfer) {
         if (!transfer.axis_count) return check_run(transfer);
         const Axis axis = transfer.axes[--transfer.axis_count];
-        for (long i = 0; i < axis.length; ++i, transfer.to += axis.to, transfer.from += axis.from) check(transfer);
+        for (long i = 0; i < axis.length; ++i, transfer.to += axis.to, transfer.from += axis.from)
+            check(transfer);
     }
 
     template <class Look> static void each_spot(Range range, Look look) {
@@ -42,8 +45,10 @@ private:
             });
         }
         if (!is_to_known_) return;
-        each_spot({run.to, run.run}, [&](Spot spot, u64 address) { compare(a, spot, address, global, a.who | writes, writes); });
-        for (Range range : blanks_) each_spot(range, [](Spot spot, u64) { store(spot.cell.write, spot.cell.write | blank); });
+        each_spot({run.to, run.run},
+                  [&](Spot spot, u64 address) { compare(a, spot, address, global, a.who | writes, writes); });
+        for (Range range : blanks_)
+            each_spot(range, [](Spot spot, u64) { store(spot.cell.write, spot.cell.write | blank); });
     }
 
     Agent& a;

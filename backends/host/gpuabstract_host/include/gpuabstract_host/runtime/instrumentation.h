@@ -81,7 +81,8 @@ extern "C" {
     void __tsan_unaligned_volatile_##verb##size(u64 address) {                                        \
         hooks.access(address, size, verb##s | is_strong, GPUABSTRACT_CALLER_);                        \
     }
-#define GPUABSTRACT_SIZE_(size, log) GPUABSTRACT_ACCESS_(read, size, log) GPUABSTRACT_ACCESS_(write, size, log)
+#define GPUABSTRACT_SIZE_(size, log) \
+    GPUABSTRACT_ACCESS_(read, size, log) GPUABSTRACT_ACCESS_(write, size, log)
 GPUABSTRACT_SIZE_(1, 0)
 GPUABSTRACT_SIZE_(2, 1)
 GPUABSTRACT_SIZE_(4, 2)
