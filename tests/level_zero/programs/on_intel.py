@@ -65,6 +65,7 @@ if device.supports("ipc_events"):
     shared = stream.record(device.event(ipc=True))
     idle.wait(shared)
     shared.ipc_handle()
+if device.supports("ipc_memory"):
     scratch.ipc_handle()
 for _ in range(100):  # events that are used again behave differently from new ones
     urgent.record().synchronize()
