@@ -46,7 +46,7 @@ def test_every_kernel_compiles_to_a_cubin(compile_with, path):
     assert formats.identify(image.binary) == formats.CUBIN
     assert {kernel.symbol for kernel in image.kernels} <= set(binaries.prepare(image.binary)[1])
     plain = re.findall(
-        r'^extern "C" __global__ void (?:__launch_bounds__\S+ )?(\w+)\(', path.read_text(), re.M
+        r'^extern "C" __global__ void (?:__launch_bounds__\(.*?\) )?(\w+)\(', path.read_text(), re.M
     )
     assert set(plain) <= {kernel.name for kernel in image.kernels}
     assert image.kernels or not re.search(r"(?<!>\n)^__global__", path.read_text(), re.MULTILINE)

@@ -11,7 +11,8 @@ Kernels = dict[str, list[Parameter] | None]
 
 _ENTRY_FLAG = 0x10  # in a cubin symbol's st_other
 _VARIABLE_SECTIONS = ".nv.global", ".nv.constant3", ".nv.constant.user"
-_COMPILERS_CONSTANTS = "$str", "__cudart_"  # string literals, and the math library's tables
+# String literals, the math library's tables, and the names of architectures that NVRTC 12 adds.
+_COMPILERS_CONSTANTS = re.compile(r"\$str|__cudart_|_ZN\d+_INTERNAL_\w*2nv6target")
 _FATBIN_HEADER = struct.Struct("<IHHQ")
 _FATBIN_ENTRY = struct.Struct("<HHIQ")
 _COMMENT_OR_STRING = re.compile(r'//[^\n]*|/\*.*?(?:\*/|\Z)|"[^"\n]*"?', re.DOTALL)
@@ -56,7 +57,7 @@ def has_variables(binary: bytes) -> bool:
     cubin = elf.Elf(binary)
     sections = {n for n, each in enumerate(cubin.sections) if each.name.startswith(_VARIABLE_SECTIONS)}
     return any(
-        symbol.section in sections and symbol.size and not symbol.name.startswith(_COMPILERS_CONSTANTS)
+        symbol.section in sections and symbol.size and not _COMPILERS_CONSTANTS.match(symbol.name)
         for symbol in cubin.symbols()
     )
 
