@@ -11,6 +11,7 @@ from gpuabstract_host.checker.programs import Variable
 from gpuabstract_host.memory import CHECKED_MARGIN
 
 _NULL_PAGES = 64 << 10
+_HEAP_GAP = 256  # as in instrumentation.h. Beyond it, a kernel's malloc may have put another block
 _REACH = 1 << 32  # bytes. An array that is farther away has nothing to do with it
 
 
@@ -74,7 +75,7 @@ def name_address(finding: native.Finding, launches: Sequence[Launch], source: st
         return nowhere
     nearest = min(near, key=lambda thing: (distance(thing), not thing.is_named, not is_in_line(thing)))
     spot = _spot(nearest, address)
-    if distance(nearest) < CHECKED_MARGIN:
+    if distance(nearest) < (CHECKED_MARGIN if nearest.is_named or nearest.is_typed else _HEAP_GAP):
         return spot
     return (
         nowhere._replace(whole=f"{nowhere.whole}, or be {spot.item}; {spot.whole}")
