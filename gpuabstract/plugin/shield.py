@@ -42,6 +42,12 @@ def shielded(step: Callable[[], T]) -> T:
     return outcome.pop()  # type: ignore[no-any-return]
 
 
+def settle() -> None:
+    """Without the GIL, an object that a step made is not finalized until the step's thread runs again."""
+    if _idle and "t" in sys.abiflags:
+        shielded(int)
+
+
 @contextmanager
 def on_this_thread() -> Iterator[None]:
     """For a caller that holds a lock which a step may need, such as the dynamic linker's."""

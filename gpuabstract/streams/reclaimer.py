@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from gpuabstract.errors import DeviceError, DeviceFaultError
 from gpuabstract.plugin import Backlog, poll
-from gpuabstract.plugin.shield import shielded
+from gpuabstract.plugin.shield import settle, shielded
 from gpuabstract.streams import callback_guard
 from gpuabstract.streams.leases import Allocation, Inbox, Lease
 from gpuabstract.streams.marks import Mark
@@ -126,6 +126,7 @@ class Reclaimer:
     def tidy(self, stall: bool = False) -> None:
         """Release what is no longer used. With `stall`, or when much is waiting, that may wait."""
         if not callback_guard.is_barred():
+            settle()
             collect(insist=stall)
             self._release_waiting(stall or self._is_overdue())
 
