@@ -73,11 +73,13 @@ class GraphState:
         self.lease = device.reclaimer.adopt("the graph")
         self.steps: dict[int, tuple[Operation, frozenset[int]]] = {}
         self.plan: Plan | None = None
-        self._positions: dict[int, int] = {}  # of the steps in the plan
+        self._built: BuiltGraph | None = None  # outlasts the plan when a step is updated in place
+        self._built_steps = 0  # how many there were then
+        self._positions: dict[int, int] = {}  # of the steps in it
         self._lock = threading.RLock()  # taken only out of Ctrl-C's reach
 
     def close(self) -> None:
-        self.lease, self.steps, self.plan = _CLOSED, {}, None
+        self.lease, self.steps, self.plan, self._built = _CLOSED, {}, None, None
 
     def step(self, number: int) -> tuple[Operation, frozenset[int]]:
         steps = self.steps  # before another thread's close
@@ -85,7 +87,7 @@ class GraphState:
         return steps[number]
 
     def add(self, number: int, operation: Operation, after: frozenset[int]) -> None:
-        self.plan, self.steps[number] = None, (operation, after)
+        self.plan, self._built, self.steps[number] = None, None, (operation, after)
 
     def replace(self, number: int, operation: Operation, after: frozenset[int]) -> None:
         shielded(functools.partial(self._replace, number, operation, after))
@@ -108,36 +110,54 @@ class GraphState:
     def _replace(self, number: int, operation: Operation, after: frozenset[int]) -> None:
         with self._lock:
             earlier = self.step(number)[1]
-            plan, position, launch = self.plan, self._positions.get(number), operation.details
+            plan, built, launch = self.plan, self._built, operation.details
+            position = self._positions.get(number)
             is_in_place = after == earlier and hasattr(launch, "update_in") and not _is_empty(operation)
-            self.plan = None  # a launch on another thread must wait for the outcome
-            built = plan.built if plan and position is not None and is_in_place else None
-            is_updated = built and launch.update_in(built, position)
+            self.plan = self._built = None  # a launch on another thread must wait for the outcome
+            if built and position is not None and is_in_place and launch.update_in(built, position):
+                self._built = built
+            else:
+                built = None
             self.steps[number] = operation, after
-            self.plan = self._plan(built) if built and is_updated else None
+            # A plan visits every step. One made here spares the next launch a trip through `ready`,
+            # but one for each of many updates in a row would cost their square.
+            if built and plan and plan.lease.streams:
+                self._publish(built)
 
     def _build(self) -> Plan:
         with self._lock:
             steps = self.steps.copy()
             if plan := self.plan:
                 return plan
-            order: Collection[int] = steps
-            if any(max(after, default=-1) > number for number, (_, after) in steps.items()):
-                sorter = graphlib.TopologicalSorter({number: after for number, (_, after) in steps.items()})
-                order = list(sorter.static_order())
-            ordered: list[Step] = []
-            ends: dict[int, set[int]] = {}  # for a step, the positions that stand for it
-            self._positions = {}
-            for number in order:
-                operation, after = steps[number]
-                ends[number] = set().union(*(ends[earlier] for earlier in after))
-                if not _is_empty(operation):
-                    self._positions[number] = len(ordered)
-                    ordered.append((operation, ends[number]))
-                    ends[number] = {self._positions[number]}
-            plan = self._plan(BuiltGraph(self.device, ordered))
-            self.plan = plan if len(self.steps) == len(steps) else None  # unless one was added meanwhile
-            return plan
+            built = self._built
+            if not built or self._built_steps != len(steps):
+                self._built = None
+                built = BuiltGraph(self.device, self._ordered(steps))
+                self._built, self._built_steps = built, len(steps)
+            return self._publish(built)
+
+    def _publish(self, built: BuiltGraph) -> Plan:
+        plan = self._plan(built)
+        self.plan = plan if len(self.steps) == self._built_steps else None  # unless one was added meanwhile
+        return plan
+
+    def _ordered(self, steps: dict[int, tuple[Operation, frozenset[int]]]) -> list[Step]:
+        """Those that do something, each after all that it waits for. Notes their positions."""
+        order: Collection[int] = steps
+        if any(max(after, default=-1) > number for number, (_, after) in steps.items()):
+            sorter = graphlib.TopologicalSorter({number: after for number, (_, after) in steps.items()})
+            order = list(sorter.static_order())
+        ordered: list[Step] = []
+        ends: dict[int, set[int]] = {}  # for a step, the positions that stand for it
+        self._positions = {}
+        for number in order:
+            operation, after = steps[number]
+            ends[number] = set().union(*(ends[earlier] for earlier in after))
+            if not _is_empty(operation):
+                self._positions[number] = len(ordered)
+                ordered.append((operation, ends[number]))
+                ends[number] = {self._positions[number]}
+        return ordered
 
     def _plan(self, built: BuiltGraph) -> Plan:
         used = set(built.leases).union(*[operation.leases for operation, _ in list(self.steps.values())])

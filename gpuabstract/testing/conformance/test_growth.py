@@ -5,6 +5,7 @@ Cost is counted in lines of Python, which no other program on the machine can di
 
 import asyncio
 import sys
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -83,6 +84,26 @@ def test_one_more_object_costs_the_same_among_many(gpu_stream, make):
         return min(costs)
 
     assert cost(400) < 2 * cost(10)
+
+
+@pytest.mark.gpu_needs("graphs")
+def test_updating_every_node_costs_the_same_for_each_among_many(gpu_stream, count):
+    def cost(n):
+        counter, graph = gpu_stream.zeros(1, np.uint32), gpu_stream.device.graph()
+        for _ in range(n):
+            graph.add_launch(count, 1, 1, 0, counter, after=graph.nodes[-1:])
+        graph.launch(gpu_stream)
+        gpu_stream.synchronize()
+        # An update runs on another thread, where lines are not counted.
+        state = graph.nodes[0].owner
+        with mock.patch.object(state, "_plan", wraps=state._plan) as visits_every_node:
+            for node in graph.nodes:
+                node.update(1, counter)
+            graph.launch(gpu_stream)
+        assert_holds(gpu_stream, counter, n)
+        return visits_every_node.call_count
+
+    assert cost(40) == cost(4)
 
 
 @pytest.mark.gpu_needs("compile")
