@@ -64,6 +64,7 @@ class Reclaimer:
         self._waiting_bytes = 0
         self._backends_own = device.backend.reclaimer.waiting
         self._patience = _PATIENCE
+        self._stuck = 0, 0  # the count and the bytes of those that a wait for queued calls did not free
         _reclaimers.append(self)
 
     def adopt(self, name: str, **facts: object) -> Lease:
@@ -133,7 +134,7 @@ class Reclaimer:
     def make_room(self) -> None:
         """`tidy` before more is allocated. A program that always has a call queued is held up here."""
         self.tidy()
-        if _queued_calls and self._is_overdue():
+        if _queued_calls and self._is_overdue(*self._stuck):
             if poll(lambda: not _queued_calls, self._patience):
                 self._patience = _PATIENCE
                 self.tidy()
@@ -141,6 +142,7 @@ class Reclaimer:
                 self._patience = _PATIENCE / 10
                 shielded(self._spare_waiting)
                 collect()
+                self._stuck = len(self._waiting) + len(self._backends_own), self._waiting_bytes
 
     def take_back(self, allocation: Allocation) -> Lease | None:
         """Its lease, if only its release is still to come. Not for a thread that Ctrl-C can reach."""
@@ -163,9 +165,9 @@ class Reclaimer:
                 if not allocation.viewers:
                     allocation.drop()
 
-    def _is_overdue(self) -> bool:
+    def _is_overdue(self, past_count: int = 0, past_bytes: int = 0) -> bool:
         count = len(self._waiting) + len(self._backends_own)
-        return count > MAX_WAITING or self._waiting_bytes > MAX_WAITING_BYTES
+        return count > past_count + MAX_WAITING or self._waiting_bytes > past_bytes + MAX_WAITING_BYTES
 
     def _release_waiting(self, stall: bool) -> None:
         if not (self._waiting or self._backends_own) or _queued_calls or _is_any_captured():
@@ -195,7 +197,7 @@ class Reclaimer:
             _releasing.release()
 
     def _take_waiting(self) -> list[Lease]:
-        self._waiting_bytes = 0
+        self._waiting_bytes, self._stuck = 0, (0, 0)
         return [self._waiting.popleft() for _ in range(len(self._waiting))]
 
     def _spare_waiting(self) -> None:

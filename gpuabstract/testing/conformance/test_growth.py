@@ -138,6 +138,21 @@ def test_memory_stays_flat_while_a_call_is_queued(gpu_stream, other_stream):
     assert len(addresses) * 4 * MIB <= 300 * MIB
 
 
+@pytest.mark.gpu_needs("host_calls", "graphs")
+@pytest.mark.usefixtures("unchecked")
+def test_what_a_queued_call_keeps_from_release_seldom_pauses_other_streams(gpu_stream, other_stream):
+    graph, values = gpu_stream.device.graph(), gpu_stream.zeros(4, np.uint32)
+    node = graph.add_fill(values, 0)
+    graph.launch(gpu_stream)
+    with held(other_stream), mock.patch("gpuabstract.streams.reclaimer.poll", return_value=False) as pause:
+        for turn in range(300):
+            node.update(values, turn)  # each leaves a driver's graph to destroy
+            graph.launch(gpu_stream)
+            gpu_stream.synchronize()
+    assert pause.call_count <= 4
+    assert_holds(gpu_stream, values, 299)
+
+
 @pytest.mark.gpu_needs("graphs")
 @pytest.mark.parametrize("wait", ["await", "timeout"])
 def test_dropped_graphs_are_freed_when_no_wait_may_block(gpu_stream, wait):
