@@ -64,19 +64,16 @@ class Node:
             if self.number in self.owner.ancestors(earlier):
                 raise ValueError(f"{self!r} would wait for itself: that makes a cycle")
         is_reshaped = not (grid is block is shared is None)
-        keeps_arguments, nowhere = (
-            not args and (is_reshaped or after is not None),
-            _nowhere(self.owner.device),
-        )
+        nowhere = _nowhere(self.owner.device)
         if isinstance(operation.details, Launch):
-            operation = operation.details.changed(
-                nowhere, None if keeps_arguments else args, grid, block, shared
-            )
+            operation = operation.details.changed(nowhere, args or None, grid, block, shared)
         elif is_reshaped:
             raise TypeError(f"{self!r} is no launch, and has no grid, block or shared memory")
-        elif not keeps_arguments:
+        elif args:
             if not (submit := self._submit):
                 raise NotSupportedError(f"{self!r} cannot be given other arguments")
+            if submit is not host_calls.submit and len(args) != 2:
+                raise TypeError(f"{self!r} takes both its arguments anew, and got {len(args)}")
             operation = drafted(nowhere, lambda draft: submit(draft.calls, *args))
         self.owner.replace(self.number, operation, earlier)
 
@@ -252,7 +249,7 @@ class Capturing:
 
 
 def _numbers(graph: GraphState, nodes: Iterable[Node] | Node) -> frozenset[int]:
-    nodes = [nodes] if isinstance(nodes, Node) else list(nodes)
+    nodes = list(nodes) if isinstance(nodes, Iterable) else [nodes]
     for node in nodes:
         if not isinstance(node, Node):
             raise TypeError(f"after takes nodes, not {type(node).__name__}")

@@ -18,6 +18,7 @@ from gpuabstract.api.external import Semaphore
 from gpuabstract.api.graph import Capturing
 from gpuabstract.errors import DeviceFaultError, NotSupportedError
 from gpuabstract.interop import dlpack
+from gpuabstract.kernels.sites import MISTAKES, same_kind
 from gpuabstract.memory.host_views import as_array
 from gpuabstract.memory.pool import Pools
 from gpuabstract.memory.region import Region, lease_of
@@ -221,9 +222,13 @@ class Stream(Switch, Closable):
     def pointers(self, arrays: Iterable[object]) -> Buffer:
         """A buffer of the arrays' addresses, for a `T**`. It keeps them alive. None gives a null pointer."""
         calls = calls_of(self)
-        rows = [None if array is None else self._borrow(array) for array in arrays]
-        for index, row in enumerate(rows):
-            if row is not None and row.open() and row.steps:
+        rows: list[Region | None] = []
+        for index, array in enumerate(arrays):
+            try:
+                rows.append(row := None if array is None else self._borrow(array))
+            except MISTAKES as error:
+                raise same_kind(error)(f"array {index} cannot be in a table of pointers: {error}") from None
+            if row is not None and row.steps:
                 raise ValueError(f"array {index} is strided, and a pointer takes only C-contiguous memory")
         addresses = np.array([0 if row is None else row.address for row in rows], np.uint64)
         table = self.empty(len(rows), np.uint64)

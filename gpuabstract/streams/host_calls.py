@@ -15,6 +15,8 @@ from gpuabstract.streams.stream_state import StreamState
 
 
 def submit(calls: Calls, function: Callable[..., object], *args: object) -> None:
+    if not callable(function):
+        raise TypeError(f"a call takes a function and then its arguments, not {type(function).__name__}")
     if inspect.iscoroutinefunction(function):
         raise TypeError("stream.call runs on a thread, where nothing would await an async function")
     call = functools.partial(function, *args)

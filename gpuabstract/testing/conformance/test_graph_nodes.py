@@ -96,6 +96,7 @@ def test_an_update_keeps_what_it_leaves_out(graph, gpu_stream, values, step):
     for args, keywords, threads, term in [
         ((), {"shared": 64}, 8, 1),
         ((), {"grid": 3}, 24, 1),
+        ((), {"grid": None}, 24, 1),
         ((N, 2, values), {}, 24, 2),
         ((), {"block": 16}, 48, 2),
         ((), {"grid": 0}, 0, 2),
@@ -147,6 +148,8 @@ def test_a_mistake_leaves_the_graph_as_it_was(gpu_device, graph, gpu_stream, val
         (ValueError, "another graph", lambda: graph.add_fill(values, 9, after=[stranger])),
         (ValueError, "another graph", lambda: node.update(N, 9, values, after=[stranger])),
         (TypeError, "nodes", lambda: graph.add_fill(values, 9, after=[0])),
+        (TypeError, "nodes", lambda: graph.add_fill(values, 9, after=None)),
+        (TypeError, "fill> takes both its arguments anew, and got 1", lambda: fill.update(9)),
         (TypeError, "Kernel", lambda: graph.add_launch("step", 1, N)),
         (TypeError, "step", lambda: graph.add_launch(step, 1, N, N, 9)),
         (TypeError, "float32", lambda: node.update(N, 9, values.view(np.float32))),

@@ -235,6 +235,8 @@ def test_the_rows_of_a_table_are_checked(module, gpu_stream):
         gpu_stream.pointers([x, x[::2]])
     with pytest.raises(TypeError):
         gpu_stream.pointers([x.ptr])
+    with pytest.raises(TypeError, match=r"array 2 .*to_device"):
+        gpu_stream.pointers([x, None, ENERGY])
     assert_holds(gpu_stream, out, [1, 0])
     assert gpu_stream.pointers([]).shape == (0,)
 
