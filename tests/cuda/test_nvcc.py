@@ -38,3 +38,13 @@ def test_an_option_never_reaches_nvccs_shell(monkeypatch, tmp_path):
     monkeypatch.setenv("GPUABSTRACT_CLANG", str(tmp_path / "absent"))
     with pytest.raises(gpu.CompileError, match="to a shell"):
         gpu.compile("__global__ void k() {} int main() {}", "cuda", "sm_90", options=["-Xptxas=$(true)"])
+
+
+def test_nvcc_alone_has_the_functors_that_cub_dropped(monkeypatch, tmp_path):
+    monkeypatch.setenv("GPUABSTRACT_CLANG", str(tmp_path / "absent"))
+    source = """
+    #include <cub/warp/warp_reduce.cuh>
+    __global__ void k(float* x) { *x = cub::Max()(x[0], cub::Sum()(x[1], x[2])); }
+    int main() {}
+    """
+    assert [kernel.name for kernel in Image.from_bytes(gpu.compile(source, "cuda", "sm_90")).kernels] == ["k"]

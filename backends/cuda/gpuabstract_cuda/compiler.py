@@ -81,7 +81,7 @@ class Nvrtc(RuntimeCompiler):
 
     def flags(self, request: Request) -> list[str]:
         self._check_architecture(request.architecture)
-        folders = [*self.library_folders(), *self._toolkit_folders]
+        folders = [nvcc.ADDITIONS, *self.library_folders(), *self._toolkit_folders]
         # A replaced header has no folder of its own in which to find its neighbours.
         folders += [Path(header.path).parent for header in _marked_headers(request)]
         flags = _without_architecture(request).flags()

@@ -19,6 +19,7 @@ NVCC: settings.Setting[Path | None] = settings.Setting(
     "NVCC", settings.path, None, "the path of the nvcc that compiles whole files"
 )
 ADVICE = f"gpuabstract's `cuda` extra and the CUDA toolkit have it, or set {NVCC.variable} to its path"
+ADDITIONS = Path(__file__).with_name("include") / "additions"  # to NVIDIA's headers, for NVRTC too
 DEBUG = ("--device-debug", "--disable-warnings")
 
 _ADDRESS = "gpuabstract_address_"  # with a number, a variable that holds the address of a kernel asked for
@@ -59,7 +60,7 @@ class _FrontEnd:
         self._request = request
         self._folder = folder
         self._options = [f"-arch={request.architecture}", *request.options]
-        self._folders = [Path(path) for path in request.include_dirs], [INCLUDE, *folders, folder / "headers"]
+        self._folders = [*map(Path, request.include_dirs), ADDITIONS], [INCLUDE, *folders, folder / "headers"]
         (folder / "headers").mkdir()  # searched last, since some only stand in for the toolkit's
         request.write_headers(folder / "headers")
 
