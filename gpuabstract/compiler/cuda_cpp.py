@@ -7,6 +7,7 @@ from gpuabstract.compiler import options
 from gpuabstract.compiler.image import Image
 from gpuabstract.compiler.interface import DEFAULT_WARP_SIZE, INCLUDE, Compiler, Request
 from gpuabstract.compiler.preamble import Preamble
+from gpuabstract.compiler.read_only import refuse_assignments
 from gpuabstract.errors import CompileError, NotConfiguredError
 
 
@@ -30,7 +31,7 @@ class CudaCppCompiler(Compiler):
             width = f"GPUABSTRACT_WARP_SIZE={request.warp_size}"
             request = request._replace(defines=(*request.defines, width))
         try:
-            image: Image | None = self._compile_with_preamble(request)
+            image: Image | None = self._compile_checked(request)
         except CompileError as error:
             failure = error
             image = None
@@ -52,7 +53,13 @@ class CudaCppCompiler(Compiler):
             raise CompileError(failure.args[0], f"{failure.log.rstrip()}\n{note}") from None
         if not extract.is_whole and not whole.is_cured_by_extraction(failure):
             raise failure
-        return whole.compile_extract(request, extract, self._compile_with_preamble)
+        return whole.compile_extract(request, extract, self._compile_checked)
+
+    def _compile_checked(self, request: Request) -> Image:
+        image = self._compile_with_preamble(request)
+        if not self.is_nvidia:
+            refuse_assignments(request, self._compile_with_preamble)
+        return image
 
     def _compile_with_preamble(self, request: Request) -> Image:
         preamble = Preamble(request, has_library=not self.is_nvidia)

@@ -92,3 +92,18 @@ def test_an_image_compiled_ahead_has_its_signatures(gpu_device, gpu_stream, basi
     count = gpu_device.load(image).kernel("count")
     assert count.signature == basic.kernel("count").signature
     assert result_of(gpu_stream, count, 7, dtype="uint32") == 7
+
+
+@pytest.mark.parametrize("statement", ["threadIdx.x = 1;", "if (*out) limit += 2;"])
+def test_a_kernel_cannot_assign_to_an_index_or_a_constant(gpu_device, statement):
+    with pytest.raises(gpu.CompileError, match=r"[:(]3\b.*error"):
+        gpu_device.compile(f"__constant__ int limit;\n__global__ void k(int* out) {{\n{statement} }}")
+
+
+def test_a_kernel_can_assign_to_its_own_variables_of_those_names(gpu_device):
+    source = """
+    __constant__ int limit = 1;
+    __device__ int first(int* where) { return *where; }
+    __global__ void j(int* out) { *out = first(&limit); }
+    __global__ void k(int* out) { int limit; dim3 blockDim; limit = 2; blockDim.x = 3; *out = limit; }"""
+    assert gpu_device.compile(source).kernel("k").name == "k"
