@@ -4,6 +4,8 @@ PyTorch's packages bring NVRTC with few headers and no nvcc. What an installatio
 toolkit of the same major version, whose cubins the same drivers run.
 """
 
+import functools
+import itertools
 import os
 import re
 import shutil
@@ -29,11 +31,8 @@ def has_cccl(folders: list[Path]) -> bool:
 
 
 def nvcc(nvrtc: Path) -> Path | None:
-    for roots in (nvrtc.parents[1:4], _toolkits(nvrtc)):
-        for root in roots:
-            if shutil.which(root / "bin/nvcc"):
-                return root / "bin/nvcc"
-    return None
+    candidates = (root / "bin/nvcc" for root in itertools.chain(nvrtc.parents[1:4], _toolkits(nvrtc)))
+    return next(filter(shutil.which, candidates), None)
 
 
 def _header_folders(root: Path) -> list[Path]:
@@ -50,9 +49,10 @@ def _toolkits(nvrtc: Path) -> Iterator[Path]:
     roots = list(map(Path, expand(ROOTS)))
     if on_path := shutil.which("nvcc"):
         roots.append(Path(os.path.realpath(on_path)).parent.parent)
-    return (root for root in roots if major and _major_version(root) == int(major[1]))
+    yield from (root for root in roots if major and _major_version(root) == int(major[1]))
 
 
+@functools.cache  # the cache's key asks for nvcc at every compile
 def _major_version(root: Path) -> int | None:
     for folder in _header_folders(root)[:1]:
         with suppress(OSError):
