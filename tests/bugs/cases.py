@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 import gpuabstract as gpu
+from gpuabstract.testing.conformance.support import Foreign
 
 HERE = Path(__file__).parent
 N = 100
@@ -16,13 +17,6 @@ N = 100
 @functools.cache
 def module(device, file, faulty):
     return device.compile(HERE / file, defines={"FAULTY": faulty})
-
-
-class Foreign:
-    """A numpy array as another library's array, which is device memory to the host backend."""
-
-    def __init__(self, array):
-        self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, array.__dlpack_device__
 
 
 class Run:

@@ -5,9 +5,10 @@ import time
 
 import numpy as np
 import pytest
-from bugs.cases import CASES, Foreign, N, Run
+from bugs.cases import CASES, N, Run
 
 import gpuabstract as gpu
+from gpuabstract.testing.conformance.support import Foreign
 
 CASE = next(case for case in CASES if case.name == "read_without_wait")
 

@@ -37,6 +37,13 @@ def assert_holds(stream, buffer, expected):
     np.testing.assert_array_equal(stream.to_host(buffer), expected)
 
 
+class Foreign:
+    """An array as another library would show it: through DLPack alone."""
+
+    def __init__(self, array):
+        self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, array.__dlpack_device__
+
+
 def launch_over(kernel, stream, n, *args):
     """Launch a kernel whose first parameter is its number of threads."""
     kernel.launch(stream, -(-n // 64), 64, n, *args)

@@ -9,7 +9,7 @@ import gpuabstract as gpu
 from gpuabstract import algorithms
 from gpuabstract.testing.conformance import algorithm_checks as checks
 from gpuabstract.testing.conformance.algorithm_checks import assert_bits, sample
-from gpuabstract.testing.conformance.support import held
+from gpuabstract.testing.conformance.support import Foreign, held
 
 pytestmark = pytest.mark.gpu_needs("compile", "warp_vote", "warp_shuffle", "atomics64")
 
@@ -99,10 +99,6 @@ def test_they_write_only_the_items_of_a_strided_out(gpu_stream):
 
 
 def test_they_take_another_librarys_arrays(gpu_stream):
-    class Foreign:
-        def __init__(self, buffer):
-            self.__dlpack__, self.__dlpack_device__ = buffer.__dlpack__, buffer.__dlpack_device__
-
     x = whole_numbers(0)[:3000]
     on_device, out = gpu_stream.to_device(x), gpu_stream.zeros(3000, "f4")
     check_all(gpu_stream, run_all(gpu_stream, Foreign(on_device)), x)

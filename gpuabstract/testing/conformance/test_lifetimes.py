@@ -10,6 +10,7 @@ import gpuabstract as gpu
 from gpuabstract.testing.conformance.support import (
     MIB,
     PATIENCE,
+    Foreign,
     assert_holds,
     eventually,
     launch_over,
@@ -101,15 +102,8 @@ def test_a_closed_row_is_not_reused_while_a_second_stream_uses_its_table(gpu_str
         assert address not in addresses_on_offer(gpu_stream)
 
 
-class Lent:
-    """Another library's array, of which only its DLPack capsules keep the memory."""
-
-    def __init__(self, buffer):
-        self.__dlpack__, self.__dlpack_device__ = buffer.__dlpack__, buffer.__dlpack_device__
-
-
 def test_another_librarys_array_is_kept_while_work_uses_it(gpu_stream, other_stream, hold, accumulate):
-    target, array = other_stream.zeros(N, np.uint32), Lent(gpu_stream.zeros(N, np.uint32))
+    target, array = other_stream.zeros(N, np.uint32), Foreign(gpu_stream.zeros(N, np.uint32))
     reference = weakref.ref(array)
     gpu_stream.synchronize()
     with hold(other_stream):

@@ -5,7 +5,15 @@ import gc
 import numpy as np
 import pytest
 
-from gpuabstract.testing.conformance.support import GIB, assert_same, held, pause, random_values, result_of
+from gpuabstract.testing.conformance.support import (
+    GIB,
+    Foreign,
+    assert_same,
+    held,
+    pause,
+    random_values,
+    result_of,
+)
 
 POINT = np.dtype([("x", "f4"), ("y", "f4"), ("z", "f4")])
 ODD = np.dtype([("tag", "u1"), ("count", "<u2"), ("weight", "<f8")])
@@ -168,13 +176,6 @@ def test_exports_and_borrow_keep_the_strides(gpu_stream):
             borrowed = gpu_stream.borrow(source)
             assert borrowed.ptr == view.ptr or not view.size
             assert_same(gpu_stream.to_host(borrowed), expected)
-
-
-class Foreign:
-    """Another library's array, which has only DLPack."""
-
-    def __init__(self, array):
-        self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, array.__dlpack_device__
 
 
 def test_another_librarys_strided_array_is_copied_and_filled(gpu_stream):

@@ -6,7 +6,15 @@ import time
 
 import numpy as np
 
-from gpuabstract.testing.conformance.support import KERNELS, MEMORIES, MIB, assert_holds, launch_over, stepped
+from gpuabstract.testing.conformance.support import (
+    KERNELS,
+    MEMORIES,
+    MIB,
+    Foreign,
+    assert_holds,
+    launch_over,
+    stepped,
+)
 
 VALUES = np.arange(100, dtype=np.uint32)
 
@@ -105,11 +113,6 @@ def views(device, _):
         stream.fill(buffer[:, 0], 7)
         assert_holds(stream, buffer.T[0], 7)
         assert stream.to_host(stream.pointers([buffer]))[0] == buffer.ptr
-
-
-class Foreign:
-    def __init__(self, buffer):
-        self.__dlpack__, self.__dlpack_device__ = buffer.__dlpack__, buffer.__dlpack_device__
 
 
 def foreign_arrays(device, step):
