@@ -48,13 +48,13 @@ def reduce(
     """
     x = as_buffer(stream, x, "x")
     out = out if out is None else as_buffer(stream, out, "out")
-    plan = _plan(Reduce, stream, x, op, transform, dtype, out)
-    start = plan.start if init is None else plan.init(init)
+    plan = _plan(Reduce, x, op, transform, dtype, out)
+    has_init, low, high = plan.start if init is None else plan.init(init)
     n = x.size
     if not n and init is None:
         if op not in ("sum", "prod"):
             raise ValueError(f"op={op!r} has no result for no items: give init=")
-        start = plan.identity
+        has_init, low, high = plan.identity
     if out is None:
         out = target = stream.empty((), plan.dtype)
     else:
@@ -64,14 +64,14 @@ def reduce(
     x = readable(stream, x)
 
     if n <= plan.one_block:
-        plan.reduce(stream, 1, plan.threads, n, n + -n % plan.unit, x, target, *start)
+        plan.reduce(stream, 1, plan.threads, n, n + -n % plan.unit, x, target, has_init, low, high)
     else:
         span = -(-n // (plan.blocks * plan.tile)) * plan.tile
         blocks = -(-n // span)
         totals = stream.empty(blocks, plan.total)
         plan.reduce(stream, blocks, plan.threads, n, span, x, totals, *_NO_INIT)
         span = blocks + -blocks % plan.unit
-        plan.reduce_totals(stream, 1, plan.threads, blocks, span, totals, target, *start)
+        plan.reduce_totals(stream, 1, plan.threads, blocks, span, totals, target, has_init, low, high)
     return out if target is out else deliver(stream, out, target)
 
 
@@ -89,7 +89,7 @@ def scan(
     """The running results of `reduce`, in one dimension. With `exclusive`, each leaves out its own item."""
     x = as_buffer(stream, x, "x")
     out = out if out is None else as_buffer(stream, out, "out")
-    plan = _plan(Scan, stream, x, op, transform, dtype, out)
+    plan = _plan(Scan, x, op, transform, dtype, out)
     start = plan.init(init) if init is not None else plan.identity if exclusive else _NO_INIT
     if exclusive and not start[0]:
         raise ValueError(f"an exclusive scan with op={op!r} needs init= for its first result")
@@ -106,7 +106,6 @@ def scan(
 
 def _plan(
     kind: "type[Reduce] | type[Scan]",
-    stream: Stream,
     x: Buffer,
     op: str,
     transform: str | None,
@@ -121,7 +120,7 @@ def _plan(
         dtype = np.dtype(dtype)
     elif out is not None and transform is None and out.dtype == x.dtype and x.dtype.kind in "iu":
         dtype = x.dtype  # as in numpy, small integers are not widened for an `out` of their own type
-    return plan_for(kind, stream.device, x.dtype, op, transform, dtype)
+    return plan_for(kind, x.owner_device.owner, x.item, op, transform, dtype)
 
 
 class _Fold(Plan):

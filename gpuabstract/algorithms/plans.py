@@ -121,15 +121,15 @@ _tunings: dict[Device, Tuning] = {}
 
 
 @functools.lru_cache(maxsize=1024)
-def _cached(kind: Callable[..., Plan], device: Device, *key: object) -> Any:
+def _cached(kind: Callable[..., Plan], device: Device, key: tuple[object, ...]) -> Any:
     return kind(device, tuning_of(device), *key)
 
 
 def plan_for(kind: Callable[..., P], device: Device, *key: object) -> P:
-    plan: P = _cached(kind, device, *key)
+    plan: P = _cached(kind, device, key)
     if plan.module.closed:  # by a reset
         _cached.cache_clear()
-        plan = _cached(kind, device, *key)
+        plan = _cached(kind, device, key)
     return plan
 
 

@@ -18,7 +18,7 @@ from gpuabstract.api.pool import Pool
 from gpuabstract.api.stream import Stream
 from gpuabstract.compiler import Compiler
 from gpuabstract.compiler.requests import Source, make_request
-from gpuabstract.errors import NotSupportedError
+from gpuabstract.errors import DeviceFaultError, NotSupportedError
 from gpuabstract.interop.imports import Importer, stream_handle
 from gpuabstract.kernels.launcher import Launcher
 from gpuabstract.kernels.loading import Loader, key_of
@@ -197,8 +197,11 @@ class Device:
         state, observer = self.state, self.state.observer
         observed = observer and observer.mark(None)
         state.wait()
-        with state.noting_faults():
+        try:
             self._backend.synchronize()
+        except DeviceFaultError as error:
+            state.note_fault(error)
+            raise
         if observer:
             observer.host_waited(observed)
         state.reclaimer.tidy(stall=True)

@@ -85,6 +85,6 @@ class Event(EventState, Closable):
 def new_event(device: DeviceState, timing: bool = False, shared: Mark | None = None) -> Event:
     """`shared` is its mark, if another process can know it."""
     event = Event()
-    event.owner_device, event.marks = device, device.timing_marks if timing else device.marks
+    event.marks = device.timing_marks if timing else device.marks
     event.latest, event.fixed, event.is_ipc = shared, shared, bool(shared)
     return event

@@ -26,7 +26,7 @@ from gpuabstract.memory.tables import Table
 from gpuabstract.memory.values import Shape, dtype_of, plain_dtypes, repeated_bits, shape_of
 from gpuabstract.plugin import Memory
 from gpuabstract.streams import awaiting, capture, host_calls, waiting
-from gpuabstract.streams.callback_guard import barred, check
+from gpuabstract.streams.callback_guard import barred, check, is_barred
 from gpuabstract.streams.calls import CLOSED, Calls, Switch, calls_of
 from gpuabstract.streams.closable import Closable
 from gpuabstract.streams.marks import Mark
@@ -101,7 +101,8 @@ class Stream(Switch, Closable):
         buffer.owner_device, buffer.kind, buffer.address = device, memory, lease.allocation.address
         buffer.dims, buffer.byte_count, buffer.writable = dims, count, True
         buffer.item = buffer.reads = buffer.writes = item
-        buffer.steps = buffer.word = buffer.views = None
+        buffer.steps = buffer.word = buffer.views = buffer.takes = None
+        buffer.gives = False
         return buffer
 
     def zeros(self, shape: Shape, dtype: DTypeLike, memory: Memory = "device") -> Buffer:
@@ -160,23 +161,20 @@ class Stream(Switch, Closable):
         are asynchronous.
         """
         calls = self.calls
-        if barred:
-            check()
-        if (
-            type(dst) is type(src) is Buffer
-            and (key := calls.key) in (_to := dst.lease).streams
-            and key in (_source := src.lease).streams
-            and dst.writes is src.reads is not None
-            and src.byte_count == dst.byte_count
-            and (_to is not _source or abs(dst.address - src.address) >= src.byte_count)
-            and (dst.kind == "device" or src.kind == "device")
-            and (dst.word or dst.ready())
-            and (src.word or src.ready())
-        ):
-            if status := calls.copy(dst.word, src.word, src.count_word, calls.word):
-                calls.recover(status, calls.copy, dst.word, src.word, src.count_word, calls.word)
-        else:
-            self._copier.copy_arrays(calls_of(self), dst, src)
+        try:
+            to, source, key = dst.lease, src.lease, calls.key
+            if (
+                key in to.streams
+                and key in source.streams
+                and ((dst.takes is src.gives and to is not source) or dst.can_take(src))
+                and not (barred and is_barred())
+            ):
+                if status := calls.copy(dst.word, src.word, src.count_word, calls.word):
+                    calls.recover(status, calls.copy, dst.word, src.word, src.count_word, calls.word)
+                return
+        except AttributeError:  # one is no Buffer
+            pass
+        self._copier.copy_arrays(calls_of(self), dst, src)
 
     def fill(self, buffer: Buffer, value: object) -> None:
         """Set every item to the value, which is a tuple for a structured dtype."""
@@ -258,7 +256,6 @@ class Stream(Switch, Closable):
             if barred:
                 check()
             event = Event()
-            event.owner_device = self._device
             event.marks = marks = calls.marks
             event.latest = calls.record(marks)
         elif isinstance(event, Event):
@@ -344,6 +341,7 @@ class Stream(Switch, Closable):
         calls = self.calls
         if barred or not calls.key:
             calls_of(self).refuse_in_capture("waiting")
+        self._device.reclaimer.sort_caches()  # while the device is still busy
         waiting.promised(calls.state, math.inf if timeout is None else waiting.deadline_of(timeout))
         self._device.after_wait(calls.state, timeout is not None)
 

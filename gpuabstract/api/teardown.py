@@ -50,7 +50,7 @@ def _release_all(device: DeviceState) -> bool:
     give_back(device)
     for marks in (device.marks, device.timing_marks):
         marks.close()
-    device.marks, device.timing_marks = Marks(device.backend, False), Marks(device.backend, True)
+    device.marks, device.timing_marks = Marks(device, False), Marks(device, True)
     device.reclaimer.tidy(stall=True)
     return is_alone
 

@@ -19,9 +19,10 @@ def cache_key(compiler: Compiler, request: Request, found: list[Header]) -> str:
 
 
 @functools.cache
-def _own_files(compiler: type, headers: Path | None) -> list[tuple[str, int, int]]:
+def _own_files(compiler: type, headers: Path | None) -> str:
     """The preludes and the code that drives the compiler, which can change with no change of version."""
     files = [*Path(inspect.getfile(compiler)).parent.glob("*.py"), *Path(__file__).parent.rglob("*.py")]
     for folder in filter(None, (Path(__file__).with_name("include"), headers)):
         files += [Path(parent, name) for parent, _, names in os.walk(folder) for name in names]
-    return sorted((file.name, (status := file.stat()).st_size, status.st_mtime_ns) for file in files)
+    facts = sorted((file.name, (status := file.stat()).st_size, status.st_mtime_ns) for file in files)
+    return hashlib.sha256(ascii(facts).encode()).hexdigest()

@@ -5,12 +5,6 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from gpuabstract.streams.lenders import Lender
-from gpuabstract.streams.loans import Uses
-
-# Given an argument, the stream's key and the launch's Uses, it returns the value to pack.
-Converter = Callable[[Any, Any, Uses], Any]
-
 
 class Foreign(NamedTuple):
     address: int
@@ -36,5 +30,9 @@ class Reader(Protocol):
     def device_type(self) -> int:
         """DLPack's, for the library's GPUs."""
 
-    def pointer_converter(self, lender: Lender, alignment: int, otherwise: Converter) -> Converter:
-        """For a pointer parameter. It leaves to `otherwise` the first array of a dtype, and all odd ones."""
+    def launch_test(self, is_real: bool) -> str:
+        """Python that is true if `{a}` is an ordinary array on the device `{index}`, and then holds it.
+
+        It sets `{v}` to the address and `{l}` to the Loans that have it. `is_real` is for an array that
+        cannot be of complex numbers. It may raise RuntimeError for an odd array.
+        """

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpuabstract.interop import cupy, dlpack, pytorch
-from gpuabstract.interop.descriptions import Converter, Foreign, Reader
+from gpuabstract.interop.descriptions import Foreign, Reader
 from gpuabstract.memory import values
 from gpuabstract.memory.pins import Pins
 from gpuabstract.memory.region import Region, lease_of
@@ -71,12 +71,12 @@ class Importer:
             return _host_array(array)
         return self._region(calls, thing, array)
 
-    def pointer_converter(self, kind: type, alignment: int, otherwise: Converter) -> Converter:
-        """A quicker one than `otherwise` for arrays of a type, if there is one."""
+    def source_of(self, kind: type) -> tuple[Reader, Lender] | None:
+        """For a type of array that a launch can read by itself."""
         reader: Any = _reader_of(kind)
         if reader and reader.is_plain(kind) and reader.device_type() in self._types:
-            return reader.pointer_converter(_lender(self._device, reader), alignment, otherwise)  # type: ignore[no-any-return]
-        return otherwise
+            return reader, _lender(self._device, reader)
+        return None
 
     def _read(self, calls: Calls, thing: Any, only_address: bool = False) -> Foreign:
         reader = _reader_of(type(thing))

@@ -7,9 +7,7 @@ from contextlib import contextmanager, nullcontext
 from typing import Any
 
 from gpuabstract.interop import dlpack
-from gpuabstract.interop.descriptions import Converter, Foreign
-from gpuabstract.streams.lenders import Lender
-from gpuabstract.streams.loans import Uses
+from gpuabstract.interop.descriptions import Foreign
 
 
 def knows(kind: type) -> bool:
@@ -65,35 +63,11 @@ def shareable(thing: Any) -> Iterator[Any]:
         yield thing.detach()
 
 
-def pointer_converter(lender: Lender, alignment: int, otherwise: Converter) -> Converter:
-    index, low_bits, entry = lender.device.index, alignment - 1, (lender.lease, None, "")
-    current: Any = lender.current
-    accepted, is_complex = None, False
-
-    def convert(tensor: Any, key: Any, uses: Uses) -> Any:
-        nonlocal accepted, is_complex
-        try:
-            if (
-                tensor.dtype is accepted
-                and key
-                and not (address := tensor.data_ptr()) & low_bits
-                and tensor.is_contiguous()
-                and not (tensor.is_neg() or (is_complex and tensor.is_conj()))
-                # An address that is on loan is this device's.
-                and ((is_held := address in uses.loans) or (tensor.is_cuda and tensor.get_device() == index))
-            ):
-                if not is_held:
-                    storage = tensor.untyped_storage()
-                    uses.borrow(address, storage, storage.nbytes())
-                if uses.asked is not lender:
-                    uses.asked = lender
-                    if current() != key.handle:
-                        uses.append(entry)
-                return address
-        except RuntimeError:  # a sparse one
-            pass
-        address, dtype = otherwise(tensor, key, uses), tensor.dtype
-        accepted, is_complex = dtype, is_complex or dtype.is_complex
-        return address
-
-    return convert
+def launch_test(is_real: bool) -> str:
+    # An address that is on loan is this device's.
+    return (
+        "{a}.is_contiguous() and not {a}.is_neg() and "
+        + ("" if is_real else "not {a}.is_conj() and ")
+        + "(({v} := {a}.data_ptr()) in ({l} := key.loans).held or {a}.is_cuda and {a}.get_device() == {index}"
+        " and ({l} := borrow(key, {v}, storage := {a}.untyped_storage(), storage.nbytes())))"
+    )

@@ -4,15 +4,17 @@ import dataclasses
 import functools
 import math
 import struct
+import weakref
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, NoReturn
 
 from gpuabstract.compiler import Signature
+from gpuabstract.errors import DeviceFaultError
 from gpuabstract.interop.imports import Importer
 from gpuabstract.kernels.limits import Config, Limits
-from gpuabstract.kernels.packing import START, Packing, indented, layout_of
-from gpuabstract.kernels.sites import Site
+from gpuabstract.kernels.packing import START, Packing, Sources, indented, layout_of
+from gpuabstract.kernels.sites import Site, Uses
 from gpuabstract.memory.region import Region
 from gpuabstract.memory.tables import Table
 from gpuabstract.plugin import ArrayArgument, LaunchRecord, ReadyCall
@@ -23,13 +25,13 @@ from gpuabstract.streams.capture import Operation, drafted
 from gpuabstract.streams.device_state import DeviceState
 from gpuabstract.streams.graphs import BuiltGraph
 from gpuabstract.streams.leases import Lease
-from gpuabstract.streams.loans import Uses
 from gpuabstract.streams.stream_state import StreamState
 
 _MISSING = object()
 _STREAM = struct.Struct("=Q")
 
 # The local variables hold the leases against a close on another thread. The deque of blocks is the only lock.
+# `pack` refuses a size that is negative or no integer, so None there stands for any that needs a closer look.
 _LAUNCH = """
 def make(module):
   def launch(stream, grid, block, {parameters}/, *surplus, shared=0):
@@ -46,45 +48,46 @@ def make(module):
     if surplus or {last} is missing:
         launcher.refuse_count({names}*surplus)
     try:{grid}{block}
-        if not (gx and bx and 0 <= shared <= {shared}):
-            raise ValueError
-    except (TypeError, ValueError, OverflowError):
-        gx = 0
-    if not gx:
-        gx, gy, gz, bx, by, bz, shared = check(grid, block, shared)
-        if not gx:
-            uses = launcher.begin(stream, calls, module, lease){body}
+        if shared and shared > {shared}:
+            gx = None
+    except Exception:
+        gx = gy = gz = bx = by = bz = None{body}
     try:
         memory, call, _ = taken = take()
     except IndexError:
         memory, call, _ = taken = launcher.new_block()
     try:
         pack(memory, 0, {values}gx, gy, gz, bx, by, bz, shared, calls.handle)
-    except (struct_error, OverflowError):
-        check(grid, block, shared){explanation}
-        raise
+    except refusals:
+        gx, gy, gz, bx, by, bz, shared = launcher.check(grid, block, shared){conversions}
+        pack(memory, 0, {values}gx, gy, gz, bx, by, bz, shared, calls.handle)
+        if not (gx or uses):
+            return give_back(taken)
     if uses:
-        return launcher.submit(calls, taken, uses, gx)
+        return launcher.submit(calls, taken, uses, gx, itself())
     if status := call():
         launcher.recover(call, status)
     give_back(taken)
+  itself = ref(launch)
   return launch
 """
 _AXES = """
         if type({sizes}) is int:
-            {p}x = {sizes} if 0 < {sizes} <= {x} else 0
+            {p}x = {sizes} if {sizes} and {sizes} <= {most} else None
             {p}y = {p}z = 1
-        elif type({sizes}) is not tuple:
-            {p}x = 0
-        elif len({sizes}) == 2:
-            {p}x, {p}y = {sizes}
-            {p}z = 1
-            if not (0 < {p}x <= {x} and 0 < {p}y <= {y}{two}):
-                {p}x = 0
         else:
-            {p}x, {p}y, {p}z = {sizes} if len({sizes}) != 1 else ({sizes}[0], 1, 1)
-            if not (0 < {p}x <= {x} and 0 < {p}y <= {y} and 0 < {p}z <= {z}{three}):
-                {p}x = 0"""
+            match {sizes}:
+                case {p}x, {p}y:
+                    {p}z = 1
+                    if not ({two}):
+                        {p}x = None
+                case {p}x, {p}y, {p}z:
+                    if not ({three}):
+                        {p}x = None
+                case ({p}x,) | {p}x:
+                    {p}y = {p}z = 1
+                    if not ({one}):
+                        {p}x = None"""
 _BOUND = """
 def bound():
     calls = stream.calls
@@ -129,11 +132,15 @@ class Launcher:
         self.best_block = attributes.best_block
         self.limits = Limits(name, device.backend_name, backend, self.attributes)
         self._blocks = deque([self.new_block()])  # those that no thread is using
-        self._packing = functools.partial(Packing, importer, buffer_type)
-        self.launch_for: Callable[[ModuleUse], Callable[..., None]] = self._generate()
+        self._layout = self._blocks[0][2]
+        self._sources: Sources = {}
+        self._packing = functools.partial(Packing, importer, buffer_type, self._sources)
+        self._scope: dict[str, Any] = {}
+        self._generate()
 
-    def _generate(self) -> Any:
-        packing, record, limits = self._packing(START), self._blocks[0][2], self.limits
+    def _generate(self) -> None:
+        """Again whenever the kernel has been given another type of array."""
+        packing, record, limits = self._packing(self._scope, START), self._layout, self.limits
         for position, (parameter, offset) in enumerate(zip(self.signature, record.offsets, strict=True), 1):
             site = Site(self.name, position, parameter.name or f"argument{position}", str(parameter))
             packing.add(layout_of(parameter), offset, site)
@@ -143,34 +150,34 @@ class Launcher:
             "calls_of": calls_of,
             "barred": barred,
             "is_barred": is_barred,
-            "check": limits.check,
+            "ref": weakref.ref,
             "take": self._blocks.pop,
             "give_back": self._blocks.append,
             "pack": packing.packer(record.config_offset, CONFIG.format[1:]).pack_into,
         }
         # Python compares integers below 2**30 fastest. `check` takes the larger ones.
-        axes = zip("xyz", limits.grid, limits.block, strict=True)
-        grid = {
-            axis: min(most, limits.threads_per_axis // threads, (1 << 30) - 1) for axis, most, threads in axes
-        }
-        products = {
-            "two": f" and by <= {limits.threads} // bx",
-            "three": f" and bz <= {limits.threads} // bx // by",
-        }
+        axes = zip(limits.grid, limits.block, strict=True)
+        grid = [min(most, limits.threads_per_axis // threads, (1 << 30) - 1) for most, threads in axes]
         source = _LAUNCH.format(
             parameters="".join(f"a{n}=missing, " for n in range(packing.count)),
             names="".join(f"a{n}, " for n in range(packing.count)),
             last=f"a{packing.count - 1}" if packing.count else "stream",
-            grid=_AXES.format(sizes="grid", p="g", two="", three="", **grid),
-            block=_AXES.format(
-                sizes="block", p="b", **products, **dict(zip("xyz", limits.block, strict=True))
-            ),
+            grid=_axes("grid", grid),
+            block=_axes("block", limits.block, limits.threads),
             shared=limits.shared,
             body=indented(packing.body, 1),
             values=packing.values,
-            explanation=indented(packing.explanation, 2),
+            conversions=indented(packing.conversions, 2),
         )
-        return packing.define("make", source, f"<launch of {self.name}>")
+        make = packing.define("make", source, f"<launch of {self.name}>")
+        self.launch_for: Callable[[ModuleUse], Callable[..., None]] = make
+        self._written = len(packing.kinds), make(None).__code__
+
+    def check(self, grid: Any, block: Any, shared: Any) -> Config:
+        try:
+            return self.limits.check(grid, block, shared)
+        except Exception as error:
+            raise error from None  # what `pack` said tells the user nothing
 
     def new_block(self, cooperative: bool = False) -> ArgumentBlock:
         record = LaunchRecord([parameter.size for parameter in self.signature], cooperative)
@@ -182,7 +189,7 @@ class Launcher:
         if calls.device is not self.device:
             raise ValueError(f"{self.name} belongs to {self.device}, and the stream to {calls.device}")
         uses = Uses([(lease, module, "")])
-        uses.calls, uses.loans, uses.kept, uses.asked = calls, calls.state.loans, None, None
+        uses.calls, uses.kept = calls, None
         return uses
 
     def refuse_count(self, *args: object) -> NoReturn:
@@ -191,10 +198,12 @@ class Launcher:
             f"{self.name}({self.signature}) takes {len(self.signature)} arguments, and got {count}"
         )
 
-    def submit(
-        self, calls: Calls, block: ArgumentBlock, uses: Sequence[tuple[Lease, Any, str]], blocks: int
-    ) -> None:
+    def submit(self, calls: Calls, block: ArgumentBlock, uses: Uses, blocks: int, caller: Any) -> None:
         """A graph keeps its block. A launch of no blocks is only of interest to one."""
+        if self._written[0] != len(self._sources):
+            self._generate()
+        if caller.__code__ is not (code := self._written[1]):
+            caller.__code__ = code  # users keep `kernel.launch` in variables of their own
         launch = Launch(self, block, tuple(uses), not blocks)
         if blocks or calls.is_recording:
             launch.submit(calls)
@@ -205,8 +214,11 @@ class Launcher:
         return self.backend.function_occupancy(self.function, math.prod(config[3:6]), config[6])
 
     def recover(self, call: ReadyCall, status: int) -> None:
-        with self.device.noting_faults():
+        try:
             self.backend.recover(call, status)
+        except DeviceFaultError as error:
+            self.device.note_fault(error)
+            raise
 
     def bind(self, stream: Any, launch: "Launch") -> Callable[[], None]:
         """A function that repeats a launch, unless something in it has been closed."""
@@ -295,6 +307,20 @@ class Launch(NamedTuple):
         self.announce()
         if status := self.block[1]():
             self.launcher.backend.recover(self.block[1], status)
+
+
+def _axes(sizes: str, limits: Sequence[int], product: int = 0) -> str:
+    """Source that splits a grid or a block into three sizes."""
+    names = [sizes[0] + axis for axis in "xyz"]
+
+    def test(*axes: str) -> str:
+        bounds = [f"{axis} <= {most}" for axis, most in zip(axes, limits, strict=False) if most != product]
+        # Divided, since a product of numpy's small integers would wrap round.
+        in_all = [" // ".join([f"{axes[-1]} <= {product}", *axes[:-1]])] if product else []
+        return " and ".join([*axes, *bounds, *in_all])
+
+    one, two, three = (test(*names[:rank]) for rank in (1, 2, 3))
+    return _AXES.format(sizes=sizes, p=sizes[0], most=limits[0], one=one, two=two, three=three)
 
 
 def _arrays(holder: object, path: str) -> Iterator[ArrayArgument]:

@@ -1,8 +1,8 @@
 """Writes the Python that checks and packs a kernel's arguments, or a struct's fields.
 
 The source has no loop, and for the usual values no call: one `struct.pack` checks all the numbers, and one
-line checks a Buffer. Any other value goes to its converter, which explains what it refuses. No text of the
-user's gets into the source.
+line checks a Buffer. So does one for each type of other libraries' arrays that the kernel has been given. Any
+other value goes to its converter, which explains what it refuses. No text of the user's gets into the source.
 """
 
 import functools
@@ -15,11 +15,13 @@ from typing import Any
 import numpy as np
 
 from gpuabstract.compiler.signature import NUMBERS, Layout, Parameter
-from gpuabstract.interop.descriptions import Converter
+from gpuabstract.interop.descriptions import Reader
 from gpuabstract.interop.imports import Importer
 from gpuabstract.kernels import pointers, scalars, structs
-from gpuabstract.kernels.sites import Site
-from gpuabstract.streams.loans import Uses
+from gpuabstract.kernels.sites import Converter, Site, Uses
+from gpuabstract.memory.region import Region
+from gpuabstract.streams.lenders import Lender
+from gpuabstract.streams.loans import borrow
 
 _NUMBER = """
 if type(a{n}) is not {usual} and type(a{n}) not in {others}:
@@ -27,15 +29,26 @@ if type(a{n}) is not {usual} and type(a{n}) not in {others}:
 _POINTER = """
 if type(a{n}) is Buffer and a{n}.{access} is dtype{n} and key in (l{n} := a{n}.lease).streams{aligned}:
     v{n} = a{n}.address
-else:{start}
-    v{n} = l{n} = convert{n}[type(a{n})](a{n}, key, uses)"""
+else:{otherwise}"""
+_CONVERTED = """{start}
+    v{n} = l{n} = convert{n}(a{n}, key, uses)"""
+_BORROWED = """
+    try:
+        lender = key and ({cases})
+    except RuntimeError:
+        lender = None
+    if not lender:{converted}
+    elif lender is not asked:
+        asked = lender
+        if lender.current() != key.handle:{start}
+            uses.append((lender.lease, None, ""))"""
+_CASE = "type({a}) is kind{k} and {a}.dtype is dtype{n}_{k} and {test} and not {v} & {low_bits} and lender{k}"
 _OTHER = """
 v{n} = convert{n}(a{n}, key, uses)"""
 START = """
     if uses is None:
         uses = Uses()
-        uses.calls, uses.loans = calls, calls.state.loans
-        uses.kept = uses.asked = None"""
+        uses.calls, uses.kept = calls, None"""
 _FIELDS = """
 if type(value) is dict and len(value) == {count}:
     try:
@@ -51,9 +64,12 @@ def convert({value}, key, uses):{body}
     uses.kept = (uses.kept, {leases})
     try:
         return pack({values})
-    except (struct_error, OverflowError):{explanation}
-        raise
+    except refusals:{conversions}
+        return pack({values})
 """
+_MOST_KINDS = 4
+
+Sources = dict[type, tuple[Reader, Lender]]  # by the type of an array
 
 
 def layout_of(parameter: Parameter) -> Layout:
@@ -71,31 +87,44 @@ def layout_of(parameter: Parameter) -> Layout:
 class Packing:
     """Source for the values a0, a1 and so on. It has `key`, `uses` and, if that can be None, `calls`."""
 
-    def __init__(self, importer: Importer, buffer_type: type, start: str = "") -> None:
+    def __init__(
+        self,
+        importer: Importer,
+        buffer_type: type,
+        sources: Sources,
+        scope: dict[str, Any] | None = None,
+        start: str = "",
+    ) -> None:
+        """`sources` are written into the source. Its converters add to them, for the next to be written."""
         self._importer, self._buffer_type, self._start = importer, buffer_type, start
-        self.scope: dict[str, Any] = {
+        self._sources, self.kinds = sources, list(sources)
+        self.scope = {} if scope is None else scope
+        self.scope |= {
             "Buffer": buffer_type,
             "Uses": Uses,
-            "struct_error": struct.error,
-            "integers": scalars.INTEGERS,
+            "borrow": borrow,
+            "refusals": (struct.error, OverflowError, TypeError),
             "reals": scalars.REALS,
         }
+        for k, kind in enumerate(self.kinds):
+            self.scope[f"kind{k}"], self.scope[f"lender{k}"] = kind, sources[kind][1]
         self.count = 0
-        self.body = self.values = self.leases = self.explanation = ""
+        self.body = "\nasked = None" if self.kinds else ""
+        self.values = self.leases = self.conversions = ""
         self._format, self._end = "=", 0
 
     def add(self, layout: Layout, offset: int, site: Site) -> None:
         n, kind, code, value = self.count, layout.kind, f"{layout.size}s", f"v{self.count}"
         if kind in NUMBERS or kind == "char":
             code, convert = scalars.converter(kind, layout.size)
-            usual, others = ("float", "reals") if code in "efd" else ("int", "integers")
             self.scope[f"convert{n}"] = site.explained(convert)
             if code.endswith("s"):
                 self.body += f"\nv{n} = convert{n}(a{n})"
             else:
-                usual, others = ("bool", "()") if kind == "bool" else (usual, others)
-                self.body += _NUMBER.format(n=n, usual=usual, others=others)
-                self.explanation += f"\nconvert{n}(a{n})"
+                if code in "efd" or kind == "bool":  # for these, `pack` would take too much
+                    usual, others = ("bool", "()") if kind == "bool" else ("float", "reals")
+                    self.body += _NUMBER.format(n=n, usual=usual, others=others)
+                self.conversions += f"\na{n} = convert{n}(a{n})"
                 value = f"a{n}"
         elif kind == "pointer":
             code = "Q"
@@ -112,23 +141,47 @@ class Packing:
         return struct.Struct(f"{self._format}{offset - self._end}x{codes}")
 
     def define(self, name: str, source: str, filename: str) -> Any:
-        exec(_compiled(source), self.scope)
-        function: FunctionType = self.scope.pop(name)
+        defined: dict[str, FunctionType] = {}
+        exec(_compiled(source), self.scope, defined)
+        function = defined[name]
         function.__code__ = _renamed(function.__code__, filename)
         return function
 
     def _add_pointer(self, layout: Layout, site: Site) -> None:
-        n, name = self.count, f"dtype{self.count}"
-        remember = functools.partial(self.scope.__setitem__, name)
-        pointer = self.scope[f"convert{n}"] = pointers.Pointer(layout, site, self._importer, remember)
-        item = pointer.target.item
+        n, target = self.count, pointers.Target(layout, site.path)
+        on_accept = functools.partial(self._accept, n)
+        self.scope[f"convert{n}"] = pointers.pointer_converter(target, site, self._importer, on_accept)
+        item, low_bits = target.item, target.alignment - 1
         is_number = item.kind in NUMBERS and item.kind != "bfloat16" and not item.name
-        remember(np.dtype(item.kind) if is_number else object())  # or else the latest that was accepted
-        low_bits = 0 if is_number else pointer.target.alignment - 1  # a Buffer suits its own dtype
-        aligned = f" and not a{n}.address & {low_bits}" if low_bits else ""
+        self.scope[f"dtype{n}"] = np.dtype(item.kind) if is_number else object()
+        otherwise = _CONVERTED.format(n=n, start=self._start)
+        if self.kinds:
+            cases, names = [], {"a": f"a{n}", "v": f"v{n}", "l": f"l{n}"}
+            for k, kind in enumerate(self.kinds):
+                reader, lender = self._sources[kind]
+                test = reader.launch_test(is_number).format(index=lender.device.index, **names)
+                cases.append(_CASE.format(n=n, k=k, test=test, low_bits=low_bits, **names))
+                self.scope.setdefault(f"dtype{n}_{k}", None)
+            otherwise = _BORROWED.format(
+                cases=" or ".join(cases), converted=indented(otherwise, 1), start=indented(self._start, 2)
+            )
+        # A Buffer suits its own dtype.
+        aligned = f" and not a{n}.address & {low_bits}" if low_bits and not is_number else ""
         access = "reads" if layout.const else "writes"
-        self.body += _POINTER.format(n=n, access=access, aligned=aligned, start=self._start)
+        self.body += _POINTER.format(n=n, access=access, aligned=aligned, otherwise=otherwise)
         self.leases += f"l{n}, "
+
+    def _accept(self, n: int, array: Any) -> None:
+        """The next array of this type and dtype will need no converter."""
+        kind, sources = type(array), self._sources
+        if isinstance(array, Region):
+            self.scope[f"dtype{n}"] = array.item
+        elif kind in sources or (
+            len(sources) < _MOST_KINDS
+            and (found := self._importer.source_of(kind))
+            and sources.setdefault(kind, found)
+        ):
+            self.scope[f"dtype{n}_{list(sources).index(kind)}"] = array.dtype
 
     def _converter(self, layout: Layout, site: Site) -> Converter:
         """One that gives bytes."""
@@ -136,7 +189,10 @@ class Packing:
             return self._untyped(layout, site)
         if pointers.is_view(layout):
             return pointers.view_converter(layout, site, self._importer)
-        parts, inner = structs.Parts(layout, site.path), Packing(self._importer, self._buffer_type)
+        parts, inner = (
+            structs.Parts(layout, site.path),
+            Packing(self._importer, self._buffer_type, self._sources),
+        )
         if layout.kind == "array" and layout.item:
             item = self._converter(layout.item, site.inside("[]", layout.item.spelling))
             return structs.array_converter(parts, item, site)
@@ -170,7 +226,7 @@ class Packing:
             body=indented(opening + self.body, 1),
             leases=self.leases,
             values=self.values,
-            explanation=indented(self.explanation, 2),
+            conversions=indented(self.conversions, 2),
         )
         return self.define("convert", source, f"<{site.path} of {site.kernel}>")  # type: ignore[no-any-return]
 
@@ -179,7 +235,7 @@ class Packing:
         size, is_integer = layout.size, layout.kind == "integer"
         integer = scalars.converter("integer", size)[1]
         parts = structs.Parts(Layout("opaque", size, 1), site.path)
-        pointer = pointers.Pointer(Layout("pointer", 8, 8, const=True), site, self._importer, id)
+        pointer = self._converter(Layout("pointer", 8, 8, const=True), site)
 
         def by_value(value: Any) -> bytes | None:
             if is_integer and isinstance(value, numbers.Integral | np.bool_):
@@ -196,9 +252,7 @@ class Packing:
             raise TypeError("" if is_integer else advice)
 
         explained = site.explained(by_value)
-        return lambda value, *rest: (
-            explained(value) or pointer[type(value)](value, *rest).to_bytes(8, "little")
-        )
+        return lambda value, *rest: explained(value) or pointer(value, *rest)
 
 
 def indented(source: str, levels: int) -> str:

@@ -11,13 +11,11 @@ import numpy as np
 from gpuabstract.compiler.agreement import array_mismatch
 from gpuabstract.compiler.dtypes import BFLOAT16_BITS
 from gpuabstract.compiler.signature import NUMBERS, Layout
-from gpuabstract.interop.descriptions import Converter
 from gpuabstract.interop.imports import Importer
-from gpuabstract.kernels.sites import MISTAKES, Site, same_kind
+from gpuabstract.kernels.sites import MISTAKES, Converter, Site, Uses, same_kind
 from gpuabstract.memory.region import Region
 from gpuabstract.memory.tables import Table
 from gpuabstract.streams.calls import check_reach
-from gpuabstract.streams.loans import Uses
 
 VOID = Layout("void", 0, 1)
 
@@ -72,20 +70,12 @@ class Target:
         return array_mismatch(dtype, self.item, f"{self._path}[0]")
 
 
-class Pointer(dict[type, Converter]):
-    """The converter for each type of argument."""
+def pointer_converter(
+    target: Target, site: Site, importer: Importer, on_accept: Callable[[Any], object]
+) -> Converter:
+    """`on_accept` is told of each array whose dtype is all that made it fit."""
 
-    def __init__(
-        self, layout: Layout, site: Site, importer: Importer, on_accept: Callable[[Any], object]
-    ) -> None:
-        self.target = Target(layout, site.path)
-        self._site, self._importer, self._on_accept = site, importer, on_accept
-
-    def __missing__(self, kind: type) -> Converter:
-        self[kind] = self._importer.pointer_converter(kind, self.target.alignment, self._convert)
-        return self[kind]
-
-    def _convert(self, value: Any, key: Any, uses: Uses) -> int:
+    def convert(value: Any, key: Any, uses: Uses) -> int:
         if value is None:
             return 0
         try:
@@ -96,14 +86,16 @@ class Pointer(dict[type, Converter]):
             elif isinstance(value, int):
                 raise TypeError("wrap a raw address in ctypes.c_void_p")
             else:
-                region = self._importer.region(uses.calls, value, only_address=True)
-            self.target.check_contiguous(region)
-            _note(region, self._site.path, key, uses)
+                region = importer.region(uses.calls, value, only_address=True)
+            target.check_contiguous(region)
+            _note(region, site.path, key, uses)
         except MISTAKES as error:
-            raise self._site.mistake(error, value) from None
-        if region is value and self.target.item.kind != "pointer":
-            self._on_accept(region.item)
+            raise site.mistake(error, value) from None
+        if region is not value or target.item.kind != "pointer":  # a table's rows are checked too
+            on_accept(value)
         return region.address
+
+    return convert
 
 
 def is_view(layout: Layout) -> bool:

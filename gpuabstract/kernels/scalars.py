@@ -13,8 +13,7 @@ import numpy as np
 _FLOAT_CODES = {"float16": "e", "float32": "f", "float64": "d"}
 _INTEGER_CODES = {1: "b", 2: "h", 4: "i", 8: "q"}
 # The types that struct.pack converts and checks by itself.
-INTEGERS = frozenset({int, bool, *(np.dtype(code).type for code in np.typecodes["AllInteger"])})
-REALS = INTEGERS | {float, np.float16, np.float32, np.float64}
+REALS = frozenset({int, bool, float, *(np.dtype(code).type for code in np.typecodes["AllInteger"] + "efd")})
 
 
 def converter(kind: str, size: int) -> tuple[str, Callable[[Any], Any]]:

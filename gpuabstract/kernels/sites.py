@@ -1,4 +1,4 @@
-"""Where a value goes in a launch, for the messages that say what is wrong with it."""
+"""What a converter is told: where its value goes, for messages, and what the launch has used so far."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -6,8 +6,22 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gpuabstract.errors import ClosedError
+from gpuabstract.streams.calls import Calls
+from gpuabstract.streams.leases import Lease
 
 MISTAKES = (TypeError, OverflowError, ClosedError, ValueError)
+
+
+class Uses(list[tuple[Lease, Any, str]]):
+    """The leases that need a closer look from `submit`, each with its holder and its argument's name."""
+
+    __slots__ = ("calls", "kept")
+    calls: Calls
+    kept: object  # the other leases, in nested tuples
+
+
+# Given an argument, the stream's key and the launch's Uses, it returns the value to pack.
+Converter = Callable[[Any, Any, Uses], Any]
 
 
 class Site(NamedTuple):

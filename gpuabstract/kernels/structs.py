@@ -11,9 +11,7 @@ import numpy as np
 
 from gpuabstract.compiler.agreement import mismatch
 from gpuabstract.compiler.signature import BIT_FIELDS, Field, Layout
-from gpuabstract.interop.descriptions import Converter
-from gpuabstract.kernels.sites import MISTAKES, Site, same_kind
-from gpuabstract.streams.loans import Uses
+from gpuabstract.kernels.sites import MISTAKES, Converter, Site, Uses, same_kind
 
 _CTYPES = ctypes.Structure, ctypes.Union, ctypes.Array
 ABSENT = object()  # a member of a union that is not the one given

@@ -223,8 +223,8 @@ class Pool:
             raise OutOfMemoryError("")
         try:
             return shielded(create)
-        except DeviceFaultError:
-            self._device.fault_reported = True
+        except DeviceFaultError as error:
+            self._device.note_fault(error)
             raise
 
     def _free_block(self, block: Block) -> None:

@@ -1,5 +1,6 @@
 """A Region is typed memory: an address, a shape, strides, a dtype and the lease that keeps it alive."""
 
+import functools
 import math
 import operator
 from collections.abc import Sequence
@@ -24,12 +25,14 @@ class Region:
         "byte_count",
         "count_word",
         "dims",
+        "gives",
         "item",
         "kind",
         "lease",
         "owner_device",
         "reads",
         "steps",
+        "takes",
         "views",
         "word",
         "writable",
@@ -54,6 +57,9 @@ class Region:
         self.steps: Sizes | None = None  # None if it is C-contiguous
         self.writable = True
         self.word: object = None
+        # After a copy: one object for all that have its dtype and size, as its destination and as its source.
+        self.takes: object = None
+        self.gives: object = False
         self.views: set[Any] | None = (
             None  # weak references to them, in a set that they share with their owner
         )
@@ -89,6 +95,20 @@ class Region:
             word = self.owner_device.backend.word
             self.count_word, self.word = word(self.byte_count), word(self.address)
         return self.word
+
+    def can_take(self, source: "Region") -> bool:
+        """Whether a copy from the source needs only the driver's quick call."""
+        if not (
+            self.writes is source.reads is not None
+            and self.byte_count == source.byte_count <= abs(self.address - source.address)
+            and (self.word or self.ready())
+            and (source.word or source.ready())
+        ):
+            return False
+        if self.kind != "device":
+            return source.kind == "device"
+        self.takes = source.gives = _token(self.item, self.byte_count)
+        return True
 
     def open(self, writing: bool = False) -> Lease:
         lease = self.lease
@@ -158,6 +178,11 @@ class Region:
             else:
                 raise TypeError(f"a Buffer takes integers, slices, ... and None as indices, not {entry!r}")
         return offset, tuple(size for size, _ in kept), tuple(step for _, step in kept)
+
+
+@functools.lru_cache(1024)
+def _token(item: np.dtype[Any], byte_count: int) -> object:
+    return object()
 
 
 def contiguous_steps(dims: Sizes, item_size: int) -> Sizes:

@@ -106,7 +106,7 @@ class Calls:
             for lender in lenders:
                 lender.hand_back(state)
         except DeviceFaultError as error:
-            self.device.fault_reported |= error.is_fatal
+            self.device.note_fault(error)
             raise
 
     def submit_between(self, name: str, run: Callable[[StreamState], object], *leases: Lease) -> None:
@@ -118,8 +118,8 @@ class Calls:
     def recover(self, status: int, function: Callable[..., Any], *args: object) -> None:
         try:
             self.backend.recover_quick(status, function, *args)
-        except DeviceFaultError:
-            self.device.fault_reported = True
+        except DeviceFaultError as error:
+            self.device.note_fault(error)
             raise
 
     def record(self, marks: Marks, mark: Mark | None = None) -> Any:

@@ -3,8 +3,8 @@
 import functools
 import math
 import weakref
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from gpuabstract import settings
@@ -46,7 +46,7 @@ class DeviceState:
         self.observer = backend.observer
         self.blocking = settings.LAUNCH_BLOCKING.get()
         self.timeline = DeviceTimeline(self) if settings.PROFILE.get() else None
-        self.marks, self.timing_marks = Marks(backend, False), Marks(backend, True)
+        self.marks, self.timing_marks = Marks(self, False), Marks(self, True)
         self.reclaimer = Reclaimer(self)
         self.streams: set[StreamState] = set()  # those that are open, or still have work
         self.switches: set[weakref.ref[Any]] = set()  # the public streams
@@ -64,13 +64,9 @@ class DeviceState:
         if feature not in self.backend.features:
             raise NotSupportedError(f"{self} does not support {feature}: {FEATURES[feature]}")
 
-    @contextmanager
-    def noting_faults(self) -> Iterator[None]:
-        try:
-            yield
-        except DeviceFaultError:
-            self.fault_reported = True
-            raise
+    def note_fault(self, error: DeviceFaultError) -> None:
+        """For one that is on its way to the user."""
+        self.fault_reported |= error.is_fatal
 
     def can_reach(self, peer: "DeviceState") -> bool:
         is_sibling = peer is not self and peer.backend_name == self.backend_name

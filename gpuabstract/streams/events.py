@@ -3,7 +3,7 @@
 from typing import Any
 
 from gpuabstract.errors import NotSupportedError
-from gpuabstract.streams import callback_guard
+from gpuabstract.streams.callback_guard import barred, check
 from gpuabstract.streams.calls import Calls, new_stream
 from gpuabstract.streams.capture import Point
 from gpuabstract.streams.closable import closed
@@ -12,16 +12,19 @@ from gpuabstract.streams.marks import Mark, Marks
 
 
 class EventState:
-    owner_device: DeviceState
     marks: Marks
     latest: Any  # a Mark, a Point in a capture, or None
     fixed: Mark | None = None  # the one that every record goes to, once someone else knows its handle
     is_ipc = False
     is_closed = False
 
+    @property
+    def owner_device(self) -> DeviceState:
+        return self.marks.device
+
     def check(self) -> None:
-        if callback_guard.barred:
-            callback_guard.check()
+        if barred:
+            check()
         if self.is_closed or self.marks.closed:
             raise closed("the event")
 
@@ -34,12 +37,13 @@ class EventState:
         return latest  # type: ignore[no-any-return]
 
     def record_on(self, calls: Calls) -> None:
-        latest, fixed = self.latest, self.fixed
-        self.check()
-        if calls.device is not self.owner_device:
+        latest, fixed, marks = self.latest, self.fixed, self.marks
+        if barred or self.is_closed or marks.closed:
+            self.check()
+        if calls.device is not marks.device:
             raise ValueError(f"the event belongs to {self.owner_device}, and the stream to {calls.device}")
         self.latest = calls.record(
-            self.marks, fixed or (latest if type(latest) is Mark and not latest.is_kept else None)
+            marks, fixed or (latest if type(latest) is Mark and not latest.is_kept else None)
         )
 
     def fix(self) -> Mark:

@@ -8,10 +8,10 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from gpuabstract.errors import DeviceError
-from gpuabstract.plugin import Backend
 from gpuabstract.plugin.shield import shielded
 
 if TYPE_CHECKING:
+    from gpuabstract.streams.device_state import DeviceState
     from gpuabstract.streams.stream_state import StreamState
 
 _BATCH = 8
@@ -37,8 +37,9 @@ class Mark:
 class Marks:
     """One device's events of one kind."""
 
-    def __init__(self, backend: Backend, timing: bool) -> None:
-        self._backend = backend
+    def __init__(self, device: "DeviceState", timing: bool) -> None:
+        self.device = device
+        self._backend = device.backend
         self.timing = timing
         self.closed = False
         self._all: set[EventHandle] = set()

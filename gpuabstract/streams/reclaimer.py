@@ -115,10 +115,13 @@ class Reclaimer:
     def call_ended(self, token: object) -> None:
         _queued_calls.discard(token)
 
-    def after_wait(self, may_stall: bool) -> None:
+    def sort_caches(self) -> None:
         for cache in self.caches:
             if cache.returned:
                 cache.sort()
+
+    def after_wait(self, may_stall: bool) -> None:
+        self.sort_caches()
         if self.dropped or self.watched or self.repaid or self._due:
             collect()
         if may_stall and (self._waiting or self._backends_own):
@@ -225,8 +228,7 @@ class Reclaimer:
             for _ in range(8):
                 self._lent.retire(operator.call)
                 self._lent.rotate()
-        for cache in self.caches:
-            cache.sort()
+        self.sort_caches()
         while self.dropped and (lease := self.dropped.take()):
             state = lease.allocation.keep
             if isinstance(state, StreamState) and not state.last_mark:

@@ -2,7 +2,6 @@
 
 import weakref
 from collections.abc import Callable
-from collections.abc import Set as AbstractSet
 from typing import TYPE_CHECKING
 
 from gpuabstract.plugin import Backlog
@@ -13,7 +12,19 @@ if TYPE_CHECKING:
     from gpuabstract.streams.device_state import DeviceState
     from gpuabstract.streams.host_calls import HostCalls
 
-NO_LOANS: frozenset[int] = frozenset()
+
+class Loans:
+    """Other libraries' memory that a stream's latest launches use: see loans.py."""
+
+    __slots__ = ("end", "held", "room")
+    end: object
+
+    def __init__(self, room: int) -> None:
+        self.held: dict[int, object] = {}  # by an array's address, which no other can come to have meanwhile
+        self.room = room
+
+
+NO_LOANS = Loans(0)
 
 
 class Epoch:
@@ -34,8 +45,8 @@ class StreamState:
         self.lease: Callable[[], Lease | None] = weakref.ref(Lease())  # while alive, the handle is valid
         self.epoch: Epoch | None = None  # open once the pool has counted on the stream's order
         self.held: list[object] = []  # what the work queued so far needs, until it is put behind a fence
-        self.loans: AbstractSet[int] = NO_LOANS  # see loans.py
-        self.earlier_loans: AbstractSet[int] = NO_LOANS
+        self.loans = NO_LOANS
+        self.earlier_loans: frozenset[int] = frozenset()  # the addresses in the last that were full
         self.backlog: Backlog[Mark] = Backlog()
         self.is_captured: Callable[[], bool] | None = None  # asks whether another library is capturing it
         self.is_shared = False  # whether another library knows the handle

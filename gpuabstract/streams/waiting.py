@@ -36,8 +36,8 @@ def is_reached(device: "DeviceState", mark: Mark, timeout: float = 0) -> bool:
     try:
         is_destroyed = mark.event.drop is int  # by a reset, which waited for it
         return is_destroyed or device.backend.event_synchronize(mark.event.handle, timeout)
-    except DeviceFaultError:
-        device.fault_reported = True
+    except DeviceFaultError as error:
+        device.note_fault(error)
         raise
 
 
@@ -57,8 +57,8 @@ def for_stream(state: StreamState, deadline: float = math.inf) -> None:
                 epoch.mark = mark
             for_mark(state.device, mark, deadline)
             state.is_idle(0)  # some drivers write what kernels printed only now
-    except DeviceFaultError:
-        state.device.fault_reported = True
+    except DeviceFaultError as error:
+        state.device.note_fault(error)
         raise
     if epoch:
         epoch.is_over = True
@@ -69,8 +69,8 @@ def is_done(state: StreamState) -> bool:
     observed = observer and observer.mark(state.handle)
     try:
         is_idle = state.is_idle(0)
-    except DeviceFaultError:
-        state.device.fault_reported = True
+    except DeviceFaultError as error:
+        state.device.note_fault(error)
         raise
     if observer and is_idle:
         observer.host_waited(observed)

@@ -68,7 +68,7 @@ def test_no_descriptor_leaks(gpu_device, vulkan):
     counts = []
     for _ in range(20):
         gpu_device.import_memory(descriptor, size).close()
-        with pytest.raises(ValueError, match="import"):
+        with pytest.raises(ValueError, match="less than"):
             gpu_device.import_memory(descriptor, 64 * size)
         for timeline, each in semaphores.items():
             gpu_device.import_semaphore(each, timeline).close()

@@ -13,6 +13,7 @@ from gpuabstract_hip import bindings
 from gpuabstract_hip.compiler import hiprtc
 
 COMMON_CONSTANTS = {
+    "INVALID_VALUE": "hipErrorInvalidValue",
     "NOT_READY": "hipErrorNotReady",
     "PEER_ACCESS_ALREADY_ENABLED": "hipErrorPeerAccessAlreadyEnabled",
     "NOT_SUPPORTED": "hipErrorNotSupported",

@@ -64,13 +64,17 @@ class Nvrtc(RuntimeCompiler):
         return toolkit.header_folders(self.path)
 
     @functools.cached_property
+    def _nvcc(self) -> Path | None:
+        return nvcc.find_nvcc(self.path)
+
+    @functools.cached_property
     def _version(self) -> tuple[int, int]:
         major, minor = c_int(), c_int()
         self.api.Version(byref(major), byref(minor))
         return major.value, minor.value
 
     def identity(self) -> str:
-        files = self.path, nvcc.find_nvcc(self.path), *self._toolkit_folders
+        files = self.path, self._nvcc, *self._toolkit_folders
         return " ".join(map(file_identity, filter(None, files)))
 
     def load(self) -> CDLL:
@@ -123,7 +127,7 @@ class Nvrtc(RuntimeCompiler):
         self._check_architecture(request.architecture)
         request = _without_architecture(request)._replace(architecture=architecture_of(request))
         self._check_architecture(request.architecture)
-        program = nvcc.find_nvcc(self.path)
+        program = self._nvcc
         if program is None:
             failure.log += f"\nnote: nvcc, which can compile host code, was not found: {nvcc.ADVICE}"
             return super().compile_whole_file(request, failure)

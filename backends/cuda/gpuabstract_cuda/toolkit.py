@@ -4,7 +4,6 @@ PyTorch's packages bring NVRTC with few headers and no nvcc. What an installatio
 toolkit of the same major version, whose cubins the same drivers run.
 """
 
-import functools
 import itertools
 import os
 import re
@@ -52,7 +51,6 @@ def _toolkits(nvrtc: Path) -> Iterator[Path]:
     yield from (root for root in roots if major and _major_version(root) == int(major[1]))
 
 
-@functools.cache  # the cache's key asks for nvcc at every compile
 def _major_version(root: Path) -> int | None:
     for folder in _header_folders(root)[:1]:
         with suppress(OSError):

@@ -23,6 +23,7 @@ from gpuabstract.plugin.dispatcher import Function
 class Constant:
     """Numbers that have the same value in both vendors' headers."""
 
+    INVALID_VALUE = 1
     NOT_READY = 600
     PEER_ACCESS_ALREADY_ENABLED = 704
     NOT_SUPPORTED = 801

@@ -30,8 +30,11 @@ class Imports:
         try:
             whole = ExternalBufferDesc(size=size)
             pointer = int(out(c_void_p, self._calls.ExternalMemoryGetMappedBuffer, memory, whole))
-        except BaseException:
+        except BaseException as error:
             self._calls.DestroyExternalMemory(memory)
+            if isinstance(error, DeviceError) and error.code == Constant.INVALID_VALUE:
+                # CUDA looks at the size only now.
+                raise ValueError(f"the file descriptor {descriptor} has less than {what} ({error})") from None
             raise
         self._memories[pointer] = memory
         return pointer
