@@ -5,12 +5,15 @@ which every launch adds to. When the stream and the launches in progress have al
 to the Reclaimer together.
 """
 
+from typing import Any
+
 from gpuabstract.plugin import Finalizer, poll
 from gpuabstract.streams.reclaimer import collect
 from gpuabstract.streams.stream_state import NO_LOANS, Loans, StreamState
 
-_MOST_BYTES = 256 << 20  # in one set
-_LEAST_WEIGHT = 1 << 20  # so that a set of small arrays ends too
+_MOST_BYTES = 256 << 20  # in one set, and at most a 128th of the device's memory
+_MOST_ARRAYS = 48  # a library's allocator is quickest while it deals out few blocks in turn
+_MOST_SETS = 8  # full ones, that wait for the device
 _PATIENCE = 0.1  # seconds
 
 
@@ -18,24 +21,41 @@ def borrow(state: StreamState, address: int, memory: object, size: int) -> Loans
     """Hold `memory` for a launch, which keeps the result until it is queued."""
     loans = state.loans
     if loans is NO_LOANS:
-        loans = _open_loans(state)
-    loans.held[address] = memory
-    # One that came before too is no temporary, so that holding it costs nothing.
-    loans.room -= _LEAST_WEIGHT if size < _LEAST_WEIGHT or address in state.earlier_loans else size
-    if loans.room < 0:
-        state.loans, state.earlier_loans = NO_LOANS, frozenset(loans.held)
+        loans = _open(state)
+    held = loans.held
+    held[address] = memory
+    if size <= loans.room or not _is_fenced(state, address):
+        loans.room -= size
+    if loans.room < 0 or len(held) > _MOST_ARRAYS:
+        _close(state, loans)
     return loans
 
 
-def _open_loans(state: StreamState) -> Loans:
+def _open(state: StreamState) -> Loans:
     reclaimer = state.device.reclaimer
     if reclaimer.repaid:
-        collect()
-        # A loop that runs far ahead of the device would hold all its temporaries at once.
-        if len(state.backlog) > 8 and not reclaimer.has_queued_calls():
-            poll(lambda: collect() or len(state.backlog) <= 8, _PATIENCE)  # type: ignore[func-returns-value]
-    loans = Loans(min(_MOST_BYTES, state.device.backend.properties.total_memory >> 7))
+        reclaimer.fence(state)
+    loans = Loans(_room(state))
     loans.end = Finalizer(reclaimer.repaid.append, (state, loans.held))
     state.loans = loans
     reclaimer.watched.add(state)
     return loans
+
+
+def _close(state: StreamState, loans: Loans) -> None:
+    state.loans = NO_LOANS
+    # A loop that runs far ahead of the device would hold all its temporaries at once.
+    if len(state.backlog) > _MOST_SETS and not state.device.reclaimer.has_queued_calls():
+        room = _room(state)
+        most = _MOST_SETS * room / max(1, min(room, room - loans.room))
+        poll(lambda: collect() or len(state.backlog) <= most, _PATIENCE)  # type: ignore[func-returns-value]
+
+
+def _is_fenced(state: StreamState, address: int) -> bool:
+    """Whether an earlier set still has it. Then it is no temporary, and holding it again costs nothing."""
+    fenced: list[Any] = [things for _, things in state.backlog.copy()]
+    return any(type(thing) is dict and address in thing for things in fenced for thing in things)
+
+
+def _room(state: StreamState) -> int:
+    return min(_MOST_BYTES, state.device.backend.properties.total_memory >> 7)

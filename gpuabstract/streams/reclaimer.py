@@ -237,13 +237,26 @@ class Reclaimer:
             del lease
         for state in self.watched.copy():
             state.loans = NO_LOANS
-        while self.repaid:
-            self.hold(*self.repaid[0])
-            self.repaid.popleft()
+        self._hold_repaid()
         for state in self.watched.copy():
             self._advance(state)
         if self._due:
             shielded(self._release_due)
+
+    def fence(self, state: StreamState) -> None:
+        """As much of `collect` as one stream needs that has just been given work."""
+
+        def work() -> None:
+            self._hold_repaid()
+            self._advance(state, is_busy=True)
+
+        if not _is_any_captured():
+            _in_turn(work)
+
+    def _hold_repaid(self) -> None:
+        while self.repaid:
+            self.hold(*self.repaid[0])
+            self.repaid.popleft()
 
     def _release_due(self) -> None:
         with suppress(IndexError):
@@ -258,15 +271,16 @@ class Reclaimer:
             else:
                 state.last_mark = state.mark()
 
-    def _advance(self, state: StreamState) -> None:
+    def _advance(self, state: StreamState, is_busy: bool = False) -> None:
         held, backlog = state.held, state.backlog
         count = len(held)
         try:
             if not state.finished:
                 backlog.retire(self._has_passed)
-                if count and (backlog or state.last_mark or not state.is_idle(0)):
+                if count and (is_busy or backlog or state.last_mark or not state.is_idle(0)):
                     backlog.append((state.mark(), held[:count]))
-                    backlog.retire(self._has_passed)
+                    if not is_busy:
+                        backlog.retire(self._has_passed)
             else:
                 backlog.clear()
         except DeviceFaultError:

@@ -46,7 +46,6 @@ class StreamState:
         self.epoch: Epoch | None = None  # open once the pool has counted on the stream's order
         self.held: list[object] = []  # what the work queued so far needs, until it is put behind a fence
         self.loans = NO_LOANS
-        self.earlier_loans: frozenset[int] = frozenset()  # the addresses in the last that were full
         self.backlog: Backlog[Mark] = Backlog()
         self.is_captured: Callable[[], bool] | None = None  # asks whether another library is capturing it
         self.is_shared = False  # whether another library knows the handle

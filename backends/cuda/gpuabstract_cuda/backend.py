@@ -108,6 +108,9 @@ class CudaBackend(DriverBackend):
         rows.srcMemoryType, rows.srcDevice, rows.srcPitch = MemoryType.UNIFIED, src, src_pitch
         self.api.Memcpy2DAsync(rows, stream)
 
+    def event_record(self, event: int, stream: int) -> None:
+        self._quick.record(event, stream)
+
     def upload(self, dst: int, data: bytes, stream: int) -> None:
         self._quick.upload(dst, data, stream)
 

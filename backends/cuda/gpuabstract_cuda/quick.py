@@ -19,12 +19,16 @@ class QuickDriver:
         self._get_context = api.unchecked("CtxGetCurrent", convert=False)
         # Each pair is for a stream of its own, and for a default stream.
         self._copy, wait = self._bind("MemcpyAsync"), self._bind("StreamWaitEvent")
-        record = self._bind("EventRecord")[0]  # the driver refuses an event of another context
+        self._record = record = self._bind("EventRecord")[0]  # the driver refuses an event of another context
         self._memsets = {size: self._bind(f"MemsetD{8 * size}Async") for size in (1, 2, 4)}
         self._tables = [QuickCalls(self._copy[n], self._memsets[4][n], record, wait[n]) for n in (0, 1)]
 
     def calls_on(self, stream: int) -> QuickCalls:
         return self._tables[stream <= LAST_DEFAULT_STREAM]
+
+    def record(self, event: int, stream: int) -> None:
+        if status := self._record(_word(event), _word(stream)):
+            self.recover(status, self._record, _word(event), _word(stream))
 
     def upload(self, dst: int, data: bytes, stream: int) -> None:
         copy, words = (

@@ -175,6 +175,22 @@ def test_a_copy_within_one_buffer(gpu_stream):
     assert_holds(gpu_stream, buffer, [0, 1, 2, 0, 1, 2])
 
 
+def test_buffers_that_were_copied_before_are_checked_as_closely(gpu_stream):
+    whole, other, reals = (gpu_stream.zeros(16, dtype) for dtype in ("i4", "i4", "f4"))
+    low, middle, half = whole[:8], whole[4:12], other[:8]
+    for dst, src in [(low, half), (middle, half), (whole, other), (reals, gpu_stream.zeros(16, "f4"))] * 2:
+        gpu_stream.copy(dst, src)
+        gpu_stream.copy(src, dst)
+    for error, words, dst, src in [
+        (ValueError, "overlap", low, middle),
+        (ValueError, "overlap", low, low),
+        (ValueError, "items", low, other),
+        (TypeError, "convert", whole, reals),
+    ]:
+        with pytest.raises(error, match=words):
+            gpu_stream.copy(dst, src)
+
+
 def test_a_bad_copy_is_refused_and_changes_nothing(gpu_stream):
     buffer = gpu_stream.zeros(8, np.int32)
     read_only = np.ones(8, np.int32)

@@ -6,7 +6,8 @@ import weakref
 import stand_ins
 
 import gpuabstract as gpu
-from gpuabstract.testing.conformance.support import assert_holds, eventually, held, pause, raises
+from gpuabstract.plugin import poll
+from gpuabstract.testing.conformance.support import PATIENCE, assert_holds, eventually, held, pause, raises
 
 SOURCE = """
 struct Pair { const float* x; float* y; };
@@ -34,7 +35,9 @@ def layers_entered(launch, *args):
     sys.setprofile(lambda frame, *_: files.add(frame.f_code.co_filename))
     launch(*args)
     sys.setprofile(None)
-    return {layer for layer in ("interop", "memory") for file in files if f"/gpuabstract/{layer}/" in file}
+    return {
+        layer for layer in ("memory", "streams/loans") for file in files if f"/gpuabstract/{layer}" in file
+    }
 
 
 def check(launch, kind):
@@ -84,10 +87,33 @@ def check(launch, kind):
     assert_holds(theirs, total, 214)
 
 
+def check_temporaries_end_without_a_wait(kind):
+    y, alive = kind(total := full(0)), weakref.WeakSet()
+    for _ in range(500):
+        x = kind(full(1))
+        alive.add(x.data)
+        add(theirs, 1, 8, x, y)
+        assert poll(theirs.done, PATIENCE)  # which lets go of nothing
+        assert len(alive) < 150
+    assert_holds(theirs, total, 500)
+
+
+def check_large_arrays_need_no_fence_for_each_launch(kind):
+    x, y = kind(full(1)), kind(total := full(0))
+    x.data.mem.size = y.data.mem.size = 1 << 30
+    with held(theirs):
+        for _ in range(3):
+            add(theirs, 1, 8, x, y)
+        assert not layers_entered(add, theirs, 1, 8, x, y)
+    assert_holds(theirs, total, 4)
+
+
 for kind in kinds:
     check(lambda stream, x, y: add(stream, 1, 8, x, y), kind)
 for kind in kinds:
     check(lambda stream, x, y: add_pair(stream, 1, 8, {"x": x, "y": y}), kind)
+check_temporaries_end_without_a_wait(kinds[0])
+check_large_arrays_need_no_fence_for_each_launch(kinds[0])
 if library == "torch":
     for _ in range(3):
         touch(theirs, 1, 1, kinds[0](full(1, "c8")))
