@@ -51,6 +51,20 @@ def test_a_spinning_lane_lets_the_others_run(stream, lanes, way):
     assert stream.to_host(flag).tolist() == [1, 2]
 
 
+@pytest.mark.parametrize(
+    "load", ["__ldcg(flag)", "cuda::atomic_ref<int>(*flag).load(cuda::memory_order_relaxed)"]
+)
+def test_a_lane_may_spin_in_a_source_with_no_volatile(device, stream, load):
+    source = f"""#include <cuda/atomic>
+    __global__ void spin(int* flag) {{
+        if (threadIdx.x == 31) atomicExch(flag, 1);
+        for (int turn = 0; threadIdx.x == 0 && turn < 1 << 26 && !flag[1]; ++turn) flag[1] = {load};
+    }}"""
+    flag = stream.zeros(2, np.int32)
+    device.compile(source).kernel("spin").launch(stream, 1, 32, flag)
+    assert stream.to_host(flag).tolist() == [1, 1]
+
+
 def test_blocks_wait_for_more_blocks_than_there_are_cores(device, stream, lanes):
     columns = device.properties.compute_units + 7
     arrived, runs = stream.zeros(1, np.uint32), stream.zeros(3 * columns, np.uint32)

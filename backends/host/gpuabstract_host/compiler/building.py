@@ -2,6 +2,7 @@
 
 The source is preprocessed, translated (source.py) and compiled to assembly. Its symbols then say what
 it holds (objects.py), tables of that are appended (tables.py), and it is linked with the runtime.
+If only some kernels need their warps in step (steps.py), it is compiled both ways (copies.py).
 """
 
 import contextlib
@@ -23,12 +24,14 @@ from gpuabstract.errors import CompileError, Error, NotConfiguredError
 from gpuabstract_host import abi, architectures, binary
 from gpuabstract_host.compiler import (
     clang,
+    copies,
     gcc,
     host_code,
     instrumenting,
     local_arrays,
     objects,
     source,
+    steps,
     tables,
 )
 from gpuabstract_host.toolchain import Target, describe, find_compiler
@@ -110,15 +113,16 @@ def _build(
     runtime = threading.Thread(target=_prepare_runtime, args=[target])
     runtime.start()
     try:
-        (assembly, log, declarations), unit = _compile_to_assembly(target, request, folder, text)
+        main, second = _compile_copies(target, request, folder, text, extra, len(addresses))
     finally:
         runtime.join()
-    host_code.refuse_ptx(assembly)
-    assembly += extra
-    target.run("-c", "-x", "assembler", "-", "-o", "kernels.o", folder=folder, text=assembly)
-    contents = objects.ObjectFile((folder / "kernels.o").read_bytes())
-    host_code.refuse(declarations, contents.kernel_symbols(), contents.runs_at_load())
+    assembly, contents = main.assembly, main.contents
     kernels = [contents.kernel(row) for row in range(len(addresses))]
+    others = []
+    if second:
+        assembly, other, kernels = copies.join(main, second, kernels)
+        target.run("-c", "-x", "assembler", "-", "-o", "second.o", folder=folder, text=other)
+        others = ["second.o", "-Wl,--gc-sections"]  # each copy has all the code, and needs a part
     for kernel in kernels:
         if kernel.shared_bytes > abi.MAX_SHARED_BYTES:
             raise CompileError(
@@ -126,20 +130,22 @@ def _build(
                 f"and the limit is {abi.MAX_SHARED_BYTES}"
             )
 
-    link = functools.partial(_link, target, folder, contents.needs_cpp_library())
+    both = [copy.contents for copy in (main, second) if copy]
+    others += ["-lstdc++"] * any(one.needs_cpp_library() for one in both)
+    extern_shared = sorted({symbol for one in both for symbol in one.extern_shared()})
     if target.checked:
         guarded = contents.data_symbols()
         assembly = instrumenting.adapt(assembly, set(guarded))
     assembly = tables.keep_names_local(assembly, contents.plain_names())
     assembly += tables.module(kernels, contents.variables())
-    if contents.extern_shared() or target.checked:
-        assembly += tables.dynamic_shared_memory(contents.extern_shared(), target.checked)
-    linked = link(assembly)
+    if extern_shared or target.checked:
+        assembly += tables.dynamic_shared_memory(extern_shared, target.checked)
+    linked = _link(target, folder, assembly, others)
     if target.checked:
         linked = instrumenting.with_notes(linked, instrumenting.Notes(guarded, list(_LIBRARY), {}))
     sealed = binary.seal(linked, request.architecture)
-    expanded = source.LINE_MARKER.sub("", unit.text) if target.checked else ""  # reports name the parameters
-    return Build(sealed, log, contents.kernel_symbols(), [kernel.symbol for kernel in kernels], expanded)
+    expanded = source.LINE_MARKER.sub("", main.text) if target.checked else ""  # reports name the parameters
+    return Build(sealed, main.log, contents.kernel_symbols(), [kernel.symbol for kernel in kernels], expanded)
 
 
 def _debug_build(target: Target, request: Request, folder: Path, appendix: str) -> bytes:
@@ -150,15 +156,23 @@ def _debug_build(target: Target, request: Request, folder: Path, appendix: str) 
     return (clang.debug_build if describe(target).is_clang else gcc.debug_build)(target, unit, folder)
 
 
-def _compile_to_assembly(
-    target: Target, request: Request, folder: Path, text: str
-) -> tuple[source.Assembly, source.Unit]:
+def _compile_copies(
+    target: Target, request: Request, folder: Path, text: str, extra: str, rows: int
+) -> tuple[copies.Copy, copies.Copy | None]:
     is_clang = describe(target).is_clang
     tuning, compile_for = (clang.tuning, clang.compile) if is_clang else (gcc.tuning, gcc.compile)
 
-    def compile_unit(unit: source.Unit) -> source.Assembly:
+    def assemble(assembly: str) -> objects.ObjectFile:
+        target.run("-c", "-x", "assembler", "-", "-o", "kernels.o", folder=folder, text=assembly)
+        return objects.ObjectFile((folder / "kernels.o").read_bytes())
+
+    def compile_unit(unit: source.Unit) -> copies.Copy:
         run = functools.partial(compile_for, target, folder=folder)
-        return local_arrays.compile_guarded(unit, run) if target.checked else run(unit)
+        assembly, log, declarations = local_arrays.compile_guarded(unit, run) if target.checked else run(unit)
+        host_code.refuse_ptx(assembly)
+        contents = assemble(assembly + extra)
+        host_code.refuse(declarations, contents.kernel_symbols(), contents.runs_at_load())
+        return copies.Copy(unit.text, log, assembly + extra, contents)
 
     def preprocess(in_step: bool) -> source.Unit:
         flags = [*target.flags(), *_KERNELS, *tuning(target, in_step), *request.flags(), "-fno-lto"]
@@ -169,17 +183,24 @@ def _compile_to_assembly(
 
     unit = preprocess(in_step=False)
     unit.refuse_initialised_shared()
-    if unit.may_need_steps():
-        assembly = compile_unit(preprocess(in_step=True))
-        if source.takes_steps(assembly.text):
-            return assembly, unit
-    return compile_unit(unit), unit
+    if not unit.may_need_steps():
+        return compile_unit(unit), None
+    stepping = compile_unit(preprocess(in_step=True))
+    choice = steps.choose(stepping.assembly, rows, assemble)
+    if not any(choice.in_step):
+        return compile_unit(unit), None
+    # With checks, no kernel is vectorised, and one that meets no step loses nothing in this copy.
+    if all(choice.in_step) or target.checked:
+        return stepping, None
+    main, second = (stepping, compile_unit(unit))[:: 1 if choice.are_pointers_in_step else -1]
+    moved = [row for row in range(rows) if choice.in_step[row] != choice.are_pointers_in_step]
+    return main, second._replace(rows=moved)
 
 
-def _link(target: Target, folder: Path, needs_cpp_library: bool, assembly: str) -> bytes:
+def _link(target: Target, folder: Path, assembly: str, others: Sequence[str]) -> bytes:
     (folder / "runtime.o").write_bytes(_runtime(target))
     wrapped = ["printf", "__assert_fail", "__cxa_thread_atexit"]
-    inputs = ["runtime.o", "-x", "assembler", "-", *["-lstdc++"] * needs_cpp_library, *_LIBRARIES]
+    inputs = ["runtime.o", "-x", "assembler", "-", "-x", "none", *others, *_LIBRARIES]
     wraps = [f"-Wl,--wrap={name}" for name in wrapped] + [*instrumenting.LINK] * target.checked
     target.run(*_LINK, *wraps, *inputs, "-o", "module.so", folder=folder, text=assembly)
     return (folder / "module.so").read_bytes()

@@ -47,6 +47,7 @@ def compile(target: Target, unit: Unit, folder: Path) -> Assembly:
     declarations = list(_declarations(ir))
     ir = re.sub(r"(?m)^(attributes #.*) returns_twice\b", r"\1 nounwind", ir)
     ir = passes.limit_shifts(passes.guard_divisions(passes.saturate_conversions(ir)))
+    ir = passes.keep_static_variables(ir)
     if target.checked:
         ir = passes.check_copies(passes.allow_pointers_outside_arrays(ir))
     if unit.in_step:

@@ -16,6 +16,7 @@ _MARK = "no_reorder"  # changes no code, and shows in the dump of the call graph
 _PREPROCESSED = ("-x", "c++-cpp-output", "-")
 _ALWAYS = (
     *("-fno-extern-tls-init", "-fno-gnu-unique", "-fno-use-cxa-atexit"),
+    "-fno-section-anchors",  # copies.py needs each variable to be reached by its own name
     "-fno-isolate-erroneous-paths-dereference",  # it would make a trap of a division by zero
     # Left as two branches, `x < width && y < height` can be moved out of the loop over threads.
     "--param=logical-op-non-short-circuit=0",

@@ -15,6 +15,7 @@ DYNAMIC_SHARED = "gpuabstract_host_dynamic_shared"
 
 _THREAD_LOCAL = 6
 _RELOCATION = struct.Struct("<QIIq")
+_WRITABLE = re.compile(r"\.l?(?:bss|data)\.(?!rel\.ro\.)")
 _OURS = "_ZN11gpuabstract"
 _BLOCK_STATE = "_ZN11gpuabstract6block_E"
 # Thread-local variables of the prelude and of the compiler. All others are shared memory.
@@ -27,6 +28,7 @@ class Kernel(NamedTuple):
     symbol: str
     max_threads_per_block: int
     shared_bytes: int
+    row: str  # the symbol
 
 
 class Local(NamedTuple):
@@ -46,6 +48,9 @@ class ObjectFile:
         self._symbols = list(file.symbols())
         self._defined = {symbol.name: symbol for symbol in self._symbols if symbol.section}
         self._functions = {(s.section, s.value): s for s in self._symbols if s.type == elf.FUNCTION}
+        self._names: dict[int, set[str]] = defaultdict(set)  # by section
+        for symbol in self._defined.values():
+            self._names[symbol.section].add(symbol.name)
         self._shared_bytes: dict[int, int] = defaultdict(int)
         for symbol in filter(_is_shared, self._symbols):
             self._shared_bytes[symbol.section] += symbol.size
@@ -63,7 +68,7 @@ class ObjectFile:
         _, target, addend = max(self._references(self._defined[f"{ROW}{row}"].section))
         function = self._functions[target.section, target.value + addend]
         shared_bytes = sum(self._shared_bytes[section] for section in self._reachable(function.section))
-        return Kernel(function.name, self._launch_bound(function.name), shared_bytes)
+        return Kernel(function.name, self._launch_bound(function.name), shared_bytes, f"{ROW}{row}")
 
     def variables(self) -> list[tuple[str, int]]:
         """Symbol and size of those at namespace scope."""
@@ -80,6 +85,21 @@ class ObjectFile:
             if symbol.type == elf.OBJECT and symbol.size and symbol.section < len(self._sections)
             if not hidden.match(name) and self._sections[symbol.section].name.endswith(name)
         ]
+
+    def state_symbols(self) -> set[str]:
+        """Of the variables whose values last from one launch to the next."""
+        sections = {name: self._sections[self._defined[name].section].name for name in self.data_symbols()}
+        changing = {name for name, section in sections.items() if _WRITABLE.match(section)}
+        return changing.union(name for name, _ in self.variables())
+
+    def defined_symbols(self) -> set[str]:
+        return set(self._defined)
+
+    def reached_from(self, symbol: str) -> set[str]:
+        """What a function or variable refers to, however indirectly."""
+        sections = self._reachable(self._defined[symbol].section)
+        undefined = {target.name for section in sections for _, target, _ in self._references(section)}
+        return undefined.union(*(self._names[section] for section in sections))
 
     def needs_cpp_library(self) -> bool:
         """For `new` and its like. Reading that library doubles the time of a link."""

@@ -82,6 +82,11 @@ def limit_shifts(ir: str) -> str:
     return _SHIFT.sub(replace, ir)
 
 
+def keep_static_variables(ir: str) -> str:
+    """LLVM would split or narrow those of functions, and two copies of the code must agree (copies.py)."""
+    return re.sub(r'(?m)^(@"?_ZZ\S+ = )internal(?= global )', r"\1hidden", ir)
+
+
 def step_at_volatile_accesses(ir: str) -> str:
     """Calls steps.h before each."""
 

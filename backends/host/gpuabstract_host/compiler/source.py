@@ -39,7 +39,6 @@ _INITIALISED_SHARED = re.compile(
 )
 _REAL_TYPE = re.compile(r"\b(?:float|double)")
 _NEEDS_STEPS = re.compile(rf"\bvolatile\b(?!\s*\()|\b(?:__ldcv|__activemask|{MASKLESS}|coalesced_threads)\b")
-_STEP = re.compile(r"\b(?:callq?|bl|b|jmp)\s+(?:gpuabstract_host_(?:read|write)|_ZN11gpuabstract9meet_here)")
 
 
 class Assembly(NamedTuple):
@@ -87,10 +86,6 @@ def split_prelude(text: str) -> tuple[str, str]:
     found = re.search(r'^# 2 "<stdin>" 2$', text, re.MULTILINE)
     end = found.start() if found else 0
     return text[:end], text[end:]
-
-
-def takes_steps(assembly: str) -> bool:
-    return bool(_STEP.search(assembly))
 
 
 def translate(text: str, mark: str, kernel_mark: str = "used", library: tuple[str, ...] = ()) -> str:

@@ -19,7 +19,7 @@ def rows(addresses: Sequence[str]) -> str:
 
 def keep_names_local(assembly: str, names: Collection[str]) -> str:
     """So that a kernel named `mmap` is not the one that the runtime calls."""
-    exported = re.compile(r"^\s*\.(?:globl|global|weak)\s+(\w+)\b.*", re.MULTILINE)
+    exported = re.compile(r'^\s*\.(?:globl|global|weak)\s+"?([^\s"]+).*', re.MULTILINE)
     return exported.sub(lambda match: "" if match[1] in names else match[0], assembly)
 
 
@@ -33,8 +33,8 @@ def module(kernels: Sequence[Kernel], variables: Sequence[tuple[str, int]]) -> s
         ".balign 8",
         ".Lgpuabstract_kernels:",
         *(
-            f".quad {names[symbol]}, {ROW}{index}\n.long {max_threads}, {shared_bytes}"
-            for index, (symbol, max_threads, shared_bytes) in enumerate(kernels)
+            f".quad {names[symbol]}, {row}\n.long {max_threads}, {shared_bytes}"
+            for symbol, max_threads, shared_bytes, row in kernels
         ),
         ".Lgpuabstract_variables:",
         *(f'.quad {names[symbol]}, "{symbol}", {size}' for symbol, size in variables),

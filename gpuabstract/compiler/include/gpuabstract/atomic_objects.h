@@ -89,7 +89,7 @@ template <class T, cuda::thread_scope thread_scope, class Place> class AtomicObj
     GPUABSTRACT_INLINE_ Word* address() const volatile { return static_cast<Word*>(Place::address()); }
     static GPUABSTRACT_INLINE_ Word bits(T value) { return __builtin_bit_cast(Word, value); }
     static GPUABSTRACT_INLINE_ T value_of(Word word) { return __builtin_bit_cast(T, word); }
-    GPUABSTRACT_INLINE_ Word peek() const volatile { return *static_cast<volatile Word*>(address()); }
+    GPUABSTRACT_INLINE_ Word peek() const volatile { return gpuabstract::load_coherent(address()); }
 
     template <Atomic operation, class U> static GPUABSTRACT_INLINE_ T combine(T a, U b) {
         if constexpr (operation == Atomic::exchange) return b;

@@ -1,7 +1,7 @@
-// Loads and stores with a hint for the cache. Those that go past a block's own cache are volatile.
+// Loads and stores with a hint for the cache.
 #pragma once
 
-#include "environment.h"
+#include "primitives.h"
 
 namespace gpuabstract {
 
@@ -19,9 +19,12 @@ struct Hinted {
     using Word __attribute__((__may_alias__)) = Unit;
     static constexpr int count = sizeof(T) / sizeof(Word);
 
-    static GPUABSTRACT_DEVICE_ T load(const T* address) {
+    template <bool is_volatile> static GPUABSTRACT_DEVICE_ T load(const T* address) {
         Word words[count];
-        for (int i = 0; i < count; ++i) words[i] = ((const volatile Word*)address)[i];
+        for (int i = 0; i < count; ++i) {
+            if constexpr (is_volatile) words[i] = ((const volatile Word*)address)[i];
+            else words[i] = gpuabstract::load_coherent((const Unit*)address + i);
+        }
         T value;
         __builtin_memcpy((void*)&value, words, sizeof value);
         return value;
@@ -30,7 +33,7 @@ struct Hinted {
     static GPUABSTRACT_DEVICE_ void store(T* address, T value) {
         Word words[count];
         __builtin_memcpy(words, &value, sizeof value);
-        for (int i = 0; i < count; ++i) ((volatile Word*)address)[i] = words[i];
+        for (int i = 0; i < count; ++i) gpuabstract::store_coherent<Unit>((Unit*)address + i, words[i]);
     }
 };
 
@@ -46,8 +49,8 @@ GPUABSTRACT_LOAD_(__ldg, *address)
 GPUABSTRACT_LOAD_(__ldca, *address)
 GPUABSTRACT_LOAD_(__ldcs, *address)
 GPUABSTRACT_LOAD_(__ldlu, *address)
-GPUABSTRACT_LOAD_(__ldcg, Hinted::load(address))
-GPUABSTRACT_LOAD_(__ldcv, Hinted::load(address))
+GPUABSTRACT_LOAD_(__ldcg, Hinted::template load<false>(address))
+GPUABSTRACT_LOAD_(__ldcv, Hinted::template load<true>(address))
 GPUABSTRACT_STORE_(__stwb, *address = value)
 GPUABSTRACT_STORE_(__stcs, *address = value)
 GPUABSTRACT_STORE_(__stcg, gpuabstract::Hinted<T>::store(address, value))

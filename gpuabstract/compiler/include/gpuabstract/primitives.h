@@ -49,6 +49,21 @@ template <Atomic operation, Scope scope, class T> GPUABSTRACT_DEVICE_ T atomic(T
 // On integers of 16, 32 and 64 bits.
 template <Scope scope, class T> GPUABSTRACT_DEVICE_ T compare_and_swap(T* address, T expected, T value);
 
+// Accesses to unsigned integers that other threads see and change. They need not keep a warp in step, as the
+// user's volatile ones must, so a backend on which that is slow has its own.
+template <class Word> GPUABSTRACT_DEVICE_ Word load_coherent(const Word* address);
+template <class Word> GPUABSTRACT_DEVICE_ void store_coherent(Word* address, Word word);
+#ifndef GPUABSTRACT_OWN_COHERENT_ACCESSES_
+template <class Word> GPUABSTRACT_DEVICE_ Word load_coherent(const Word* address) {
+    using Any __attribute__((__may_alias__)) = Word;
+    return *static_cast<const volatile Any*>(address);
+}
+template <class Word> GPUABSTRACT_DEVICE_ void store_coherent(Word* address, Word word) {
+    using Any __attribute__((__may_alias__)) = Word;
+    *static_cast<volatile Any*>(address) = word;
+}
+#endif
+
 // Time and faults
 
 GPUABSTRACT_DEVICE_ unsigned long long ticks();  // of any steady clock

@@ -44,6 +44,14 @@ template <Atomic operation, class T> GPUABSTRACT_UNTRACED_ T update(T* address, 
     }
 }
 
+template <class T> GPUABSTRACT_UNTRACED_ T load_relaxed(const T* address) {
+    return __atomic_load_n(address, __ATOMIC_RELAXED);
+}
+
+template <class T> GPUABSTRACT_UNTRACED_ void store_relaxed(T* address, T value) {
+    __atomic_store_n(address, value, __ATOMIC_RELAXED);
+}
+
 GPUABSTRACT_UNTRACED_ void order_memory() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
 
 template <Scope scope, class T> GPUABSTRACT_DEVICE_ void check_atomic(T* address, bool reads, bool writes) {
@@ -72,6 +80,18 @@ template <Atomic operation, Scope scope, class T> GPUABSTRACT_DEVICE_ T atomic(T
         poll(false);
     }
     return old;
+}
+
+template <class Word> GPUABSTRACT_DEVICE_ Word load_coherent(const Word* address) {
+    if constexpr (is_checked) check_access(address, sizeof(Word), checks::is_strong | checks::reads);
+    const Word word = gpuabstract::load_relaxed(address);
+    poll(false);
+    return word;
+}
+
+template <class Word> GPUABSTRACT_DEVICE_ void store_coherent(Word* address, Word word) {
+    if constexpr (is_checked) check_access(address, sizeof(Word), checks::is_strong | checks::writes);
+    gpuabstract::store_relaxed(address, word);
 }
 
 // A fence makes the compiler read memory again, so a spin loop may have nothing else.

@@ -38,6 +38,13 @@ struct Warps {
     u64 places[max_threads];               // where each waits, when checking
 };
 
+// What the scheduler needs of a kernel's code, which keeps the indices to itself.
+struct Threads {
+    FiberEntry run;
+    u32 (*current_rank)();
+    void (*set_current)(u64 tag);  // x, y, z and rank, 16 bits each
+};
+
 struct Block {
     Context* ready;    // the next fiber to run; the scheduler is last in this queue
     Context* arrived;  // the free end of the queue at the barrier
@@ -53,18 +60,14 @@ struct Block {
     Warps* warps;
     const abi::Launch* launch;
     abi::Worker* worker;
-    FiberEntry run_thread;
+    const Threads* threads;
 };
 
 extern __thread Block block_;
 extern checks::Hooks hooks;  // only if is_checked
 
-// Defined beside the kernels, which keep the indices to themselves.
-u32 current_rank();
-void set_thread(u64 tag);  // x, y, z and rank, 16 bits each
-
 // Prepares this system thread for blocks of the launch.
-void begin_blocks(const abi::Launch*, abi::Worker*, FiberEntry run_thread);
+void begin_blocks(const abi::Launch*, abi::Worker*, const Threads*);
 // The loop's thread has ended: returns when the fibers have, too. Says whether to go on to the next block.
 bool finish_fibers();
 void park_thread();

@@ -7,9 +7,9 @@
 
 namespace gpuabstract {
 
-GPUABSTRACT_UNCHECKED_ u32 current_rank() { return thread_rank(); }
+GPUABSTRACT_UNCHECKED_ inline u32 current_rank() { return thread_rank(); }
 
-GPUABSTRACT_UNCHECKED_ void set_thread(u64 tag) {
+GPUABSTRACT_UNCHECKED_ inline void set_current(u64 tag) {
     set_thread(tag & 0xffff, tag >> 16 & 0xffff, tag >> 32 & 0xffff);
 }
 
@@ -140,7 +140,7 @@ template <auto kernel, class... T> struct Entry {
     // A fiber.
     __attribute__((flatten)) GPUABSTRACT_UNCHECKED_ static void run_thread(Context*, Context* self) {
         const u64 tag = self->tag;
-        set_thread(tag);
+        set_current(tag);
         call(Count<sizeof...(T)>());
         const u32 rank = tag >> 48;
         block_.warps->exited[rank / warp_size] |= 1ul << rank % warp_size;
@@ -148,13 +148,15 @@ template <auto kernel, class... T> struct Entry {
         switch_context(&ended, block_.ready++);
     }
 
+    static constexpr Threads threads = {run_thread, current_rank, set_current};
+
     GPUABSTRACT_UNCHECKED_
     static void run_blocks(const abi::Launch* launch, abi::Worker* worker, u64 first, u64 end) {
         const abi::Shape& shape = launch->shape;
         // Not by dim3's constructor, which would call the checker before it knows of the launch.
         GPUABSTRACT_SET_(gridDim, shape.grid);
         GPUABSTRACT_SET_(blockDim, shape.block);
-        begin_blocks(launch, worker, run_thread);
+        begin_blocks(launch, worker, &threads);
         if constexpr (is_checked) {
             const checks::Share share = {worker, launch, first, end, u64(&block_), park_thread};
             hooks.begin_share(&share);

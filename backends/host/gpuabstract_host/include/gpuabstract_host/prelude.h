@@ -34,6 +34,7 @@ __device__ inline __attribute__((__always_inline__)) void* gpuabstract_host_copy
 
 #include "device_math.h"  // first, since it gives the maths primitives their linkage
 
+#define GPUABSTRACT_OWN_COHERENT_ACCESSES_
 #define GPUABSTRACT_ROUTINE_ __device__ __attribute__((__noinline__))
 #include <gpuabstract/builtins.h>
 #include <math.h>

@@ -1,6 +1,6 @@
 // Keeps the lanes of a warp in step at volatile accesses, which older code exchanges values through.
 //
-// Only sources that need it are built this way. g++'s thread sanitizer inserts the calls, and none of its
+// Only kernels that need it are built this way. g++'s thread sanitizer inserts the calls, and none of its
 // library is used. For clang++, clang.py does.
 #pragma once
 

@@ -45,7 +45,7 @@ template <unsigned Size> GPUABSTRACT_ROUTINE_ void sync_warps() {
     unsigned ticket = 0;
     if (lane() == 0) ticket = atomic<Atomic::add, Scope::block>(taken, 1u);
     const unsigned last = read_lane(every_lane, ticket, 0) | (warps - 1);
-    while (int(*static_cast<volatile unsigned*>(taken) - last) <= 0) sleep(0);
+    while (int(load_coherent(taken) - last) <= 0) sleep(0);
     fence<Scope::block>();
 }
 #endif

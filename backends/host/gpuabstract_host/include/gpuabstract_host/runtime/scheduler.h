@@ -60,7 +60,7 @@ void prepare_fibers(Scheduler& s) {
             for (u64 x = 0; x < size[0]; ++x, ++rank) {
                 // Staggered, or the tops of all stacks would compete for one set of the cache.
                 char* top = stacks + (rank + 1) * abi::Worker::stack_bytes - rank * 5 % 64 * 64;
-                s.unstarted[rank] = fiber(top, block_.run_thread, x | y << 16 | z << 32 | rank << 48);
+                s.unstarted[rank] = fiber(top, block_.threads->run, x | y << 16 | z << 32 | rank << 48);
             }
         }
     }
@@ -69,7 +69,7 @@ void prepare_fibers(Scheduler& s) {
 
 // Reports a fault of a thread that is not the running one.
 [[noreturn]] void fail_thread(Scheduler& s, u32 rank, const char* reason, u64 place, u32 other) {
-    set_thread(s.unstarted[rank].tag);
+    block_.threads->set_current(s.unstarted[rank].tag);
     fail_at(reason, place, s.warps.places[other]);
 }
 
@@ -185,7 +185,7 @@ void mark_ended_threads(Scheduler& s) {
 void schedule(Context*, Context*) {
     Scheduler& s = scheduler();
     if (!s.has_stacks) prepare_fibers(s);
-    s.loop_rank = current_rank();
+    s.loop_rank = block_.threads->current_rank();
     mark_ended_threads(s);
     run_queue(s.unstarted + s.loop_rank + 1, s.unstarted + s.thread_count);
     for (int filling = 0;;) {
@@ -217,11 +217,11 @@ void await_first_wait(Scheduler& s) {
 
 }  // namespace
 
-void begin_blocks(const abi::Launch* launch, abi::Worker* worker, FiberEntry run_thread) {
+void begin_blocks(const abi::Launch* launch, abi::Worker* worker, const Threads* threads) {
     block_ = {};
     block_.launch = launch;
     block_.worker = worker;
-    block_.run_thread = run_thread;
+    block_.threads = threads;
     Scheduler& s = scheduler();
     block_.warps = &s.warps;
     const u32* size = launch->shape.block;

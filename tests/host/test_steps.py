@@ -1,0 +1,111 @@
+"""Each kernel of a source has its warps in step only if it needs that."""
+
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import gpuabstract as gpu
+from gpuabstract.compiler import Image
+
+KERNELS = Path(__file__).with_name("kernels")
+NEXT_LANE = [*range(1, 32), 0]
+
+
+@pytest.fixture(scope="module", autouse=True, params=["g++", "clang++-22"])
+def compiler(request):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("GPUABSTRACT_CXX", request.param)
+        yield request.param
+
+
+@pytest.fixture(scope="module")
+def mixed(device, compiler):
+    with device.compile(KERNELS / "mixed.cu") as module:
+        yield module
+
+
+@pytest.mark.parametrize(
+    "neighbour",
+    [
+        "*(volatile float*)y = scaled(1, y, 0);",
+        "*y = __activemask() + scaled(1, y, 0);",
+        "*(volatile float*)y = (*(float (**)())y)();",
+    ],
+)
+def test_a_kernel_beside_one_in_step_is_vectorised(tmp_path, neighbour):
+    source = f"""
+    template <class T> __device__ T scaled(float a, const T* x, int i) {{ return a * x[i]; }}
+    __global__ void neighbour(float* y) {{ {neighbour} }}
+    __global__ void scale(int n, float a, const float* x, float* y) {{
+        int i = blockIdx.x * blockDim.x + threadIdx.x;
+        if (i < n) y[i] = scaled(a, x, i);
+    }}"""
+    architecture = "x86_64_v3" if os.uname().machine == "x86_64" else None
+    path = tmp_path / "module.so"
+    path.write_bytes(Image.from_bytes(gpu.compile(source, "host", architecture)).binary)
+    listing = subprocess.run(["objdump", "-d", path], capture_output=True, text=True, check=True).stdout
+    assert re.search(r"vmulps.*ymm|fmul\s+v\d+\.4s", listing)
+
+
+def test_only_the_users_volatile_accesses_are_steps(device, stream):
+    """With no steps a thread runs to its end, so it does not see what later ones write."""
+    source = """#include <cuda/atomic>
+    __global__ void in_step(volatile int* cells, int* out) {
+        cells[threadIdx.x] = 1;
+        out[threadIdx.x] = cells[31];
+    }
+    __global__ void hinted(int* cells, int* out) {
+        __stcg(cells + threadIdx.x, 1);
+        out[threadIdx.x] = __ldcg(cells + 31);
+    }
+    __global__ void atomic(int* cells, int* out) {
+        atomicExch(cells + threadIdx.x, 1);
+        out[threadIdx.x] = cuda::atomic_ref<int>(cells[31]).load();
+    }"""
+    module, seen = device.compile(source), {}
+    for name in ("in_step", "hinted", "atomic"):
+        out = stream.zeros(32, np.int32)
+        module.kernel(name).launch(stream, 1, 32, stream.zeros(32, np.int32), out)
+        seen[name] = stream.to_host(out).sum()
+    assert seen == {"in_step": 32, "hinted": 1, "atomic": 1}
+
+
+def test_both_kinds_of_kernel_have_the_same_variables(stream, mixed):
+    stream.fill(mixed.variable("factor", np.int32), 3)
+    out = stream.zeros(8, np.int32)
+    for turn, name in enumerate(["count_plainly", "count_in_step"] * 2, 1):
+        mixed.kernel(name).launch(stream, 1, 1, out)
+        assert stream.to_host(out).tolist() == [100 + 3 * turn, *[3 * turn] * 4, turn, 4 + turn, turn]
+        assert stream.to_host(mixed.variable("total", np.int32)).tolist() == [100 + 3 * turn]
+
+
+@pytest.mark.parametrize("name", ["rotate_at_barrier", "rotate_in_step"])
+def test_shared_functions_see_the_indices_and_shared_memory_of_their_caller(stream, mixed, name):
+    out, kernel = stream.zeros((3, 32), np.int32), mixed.kernel(name)
+    kernel.launch(stream, 3, 32, out, shared=128)
+    assert stream.to_host(out).tolist() == [[2 * (32 * row + lane) for lane in NEXT_LANE] for row in range(3)]
+    assert kernel.attributes.shared_bytes == 128
+
+
+@pytest.mark.parametrize("name", ["fault_plainly", "fault_in_step"])
+def test_a_fault_in_either_kind_of_kernel_has_its_place(run_program, name):
+    assert "block (1, 0, 0), thread (5, 0, 0)" in run_program("run_mixed", name)
+
+
+@pytest.mark.parametrize(
+    "part",
+    ["other_kernel", "storing_kernel", "calling_kernel", "stored_function", "listed_function", "virtual_function"],
+)
+def test_pointers_to_functions_pass_between_kernels(device, stream, part):
+    module = device.compile(KERNELS / "pointers.cu", defines={"IN_STEP": part})
+    for name, rows in (("store", 1), ("call", 4), ("other", 1)):
+        out = stream.zeros((rows, 32), np.int32)
+        module.kernel(name).launch(stream, 1, 32, out)
+        assert stream.to_host(out).tolist() == [NEXT_LANE] * rows
+    out = stream.zeros(1, np.int32)
+    module.kernel("compare").launch(stream, 1, 1, out)
+    assert stream.to_host(out).tolist() == [1]
