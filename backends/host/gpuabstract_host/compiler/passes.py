@@ -24,25 +24,26 @@ _POINTER_BOUND = re.compile(
 
 
 def saturate_conversions(ir: str) -> str:
-    """As conversions.h does."""
-    intrinsics = set()
+    """As conversions.h does. LLVM's own saturating conversions are not vectorised on x86."""
 
     def replace(conversion: re.Match[str]) -> str:
         name, sign, real, value, bits = conversion.groups()
         width, new = max(int(bits), 32), f"%exact.{name}"
-        wide = f"i{width}"
-        intrinsic = f"{wide} @llvm.fpto{sign}i.sat.{wide}.{'f32' if real == 'float' else 'f64'}({real}"
-        intrinsics.add(intrinsic)
-        of_nan = -(1 << width - 1) if width == 64 or real == "double" else 0
+        wide, top = f"i{width}", 1 << width - 1
+        lowest, end = (-top, top) if sign == "s" else (0, 2 * top)
+        of_nan = -top if width == 64 or real == "double" else 0
         return _lines(
-            f"{new}.limited = call {intrinsic} {value})",
-            f"{new}.nan = fcmp uno {real} {value}, 0.0",
-            f"{new}.wide = select i1 {new}.nan, {wide} {of_nan}, {wide} {new}.limited",
+            f"{new}.near = fpto{sign}i {real} {value} to {wide}",
+            f"{new}.is_low = fcmp olt {real} {value}, {lowest}.0",
+            f"{new}.is_high = fcmp oge {real} {value}, {end}.0",
+            f"{new}.is_nan = fcmp uno {real} {value}, 0.0",
+            f"{new}.raised = select i1 {new}.is_low, {wide} {lowest}, {wide} {new}.near",
+            f"{new}.limited = select i1 {new}.is_high, {wide} {~lowest}, {wide} {new}.raised",
+            f"{new}.wide = select i1 {new}.is_nan, {wide} {of_nan}, {wide} {new}.limited",
             f"%{name} = {'trunc' if int(bits) < width else 'bitcast'} {wide} {new}.wide to i{bits}",
         )
 
-    ir = _CONVERSION.sub(replace, ir)
-    return ir + "".join(f"declare {item})\n" for item in sorted(intrinsics) if f"declare {item}" not in ir)
+    return _CONVERSION.sub(replace, ir)
 
 
 def guard_divisions(ir: str) -> str:
