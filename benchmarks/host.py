@@ -46,6 +46,7 @@ def compare_with_loop(
     plain: Callable[..., object],
     term: Callable[[np.ndarray], np.ndarray],
     rounds: int,
+    remark: str = "no barriers",
 ) -> None:
     threads = stream.device.properties.compute_units
     values = np.random.default_rng(0).random(ELEMENTS, np.float32)
@@ -58,7 +59,7 @@ def compare_with_loop(
         OURS: timed(lambda: (launch(), stream.synchronize())),
         "C++ loop": timed(lambda: plain(*arguments)),
     }
-    compare(f"{kernel.name} over {ELEMENTS} floats, no barriers", samplers, ["C++ loop"], 1.5, rounds, "ms")
+    compare(f"{kernel.name} over {ELEMENTS} floats, {remark}", samplers, ["C++ loop"], 1.5, rounds, "ms")
     expected = values + (rounds + 1) * term(values)
     for result in (ours, theirs):
         np.testing.assert_allclose(stream.to_host(result), expected, rtol=1e-4)
@@ -102,6 +103,8 @@ def main() -> None:
     with device.stream() as stream:
         for name, term in terms.items():
             compare_with_loop(stream, module.kernel(name), loops[name], term, 5 * rounds)
+        mixed = device.compile(HERE / "host_kernels.cu", defines={"WITH_VOLATILE": 1}).kernel("axpy")
+        compare_with_loop(stream, mixed, loops["axpy"], terms["axpy"], 5 * rounds, "beside a volatile kernel")
         compare_product(stream, module.kernel("product"), rounds)
 
 

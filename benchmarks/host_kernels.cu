@@ -30,3 +30,10 @@ extern "C" __global__ void product(int n, const float* a, const float* b, float*
     }
     c[row * n + column] = sum;
 }
+
+#ifdef WITH_VOLATILE
+// Its warps go in step, which must not slow the kernels above.
+extern "C" __global__ void sum_in_warp(volatile float* values) {
+    for (int step = 16; step; step /= 2) values[threadIdx.x] += values[threadIdx.x + step];
+}
+#endif

@@ -10,6 +10,7 @@ import pytest
 
 import gpuabstract as gpu
 from gpuabstract.compiler import Image
+from gpuabstract.testing.conformance import support
 
 KERNELS = Path(__file__).with_name("kernels")
 NEXT_LANE = [*range(1, 32), 0]
@@ -98,7 +99,14 @@ def test_a_fault_in_either_kind_of_kernel_has_its_place(run_program, name):
 
 @pytest.mark.parametrize(
     "part",
-    ["other_kernel", "storing_kernel", "calling_kernel", "stored_function", "listed_function", "virtual_function"],
+    [
+        "other_kernel",
+        "storing_kernel",
+        "calling_kernel",
+        "stored_function",
+        "listed_function",
+        "virtual_function",
+    ],
 )
 def test_pointers_to_functions_pass_between_kernels(device, stream, part):
     module = device.compile(KERNELS / "pointers.cu", defines={"IN_STEP": part})
@@ -109,3 +117,23 @@ def test_pointers_to_functions_pass_between_kernels(device, stream, part):
     out = stream.zeros(1, np.int32)
     module.kernel("compare").launch(stream, 1, 1, out)
     assert stream.to_host(out).tolist() == [1]
+
+
+@pytest.mark.parametrize(
+    "helper",
+    [
+        "__device__ int vote(int n) { return n < 2 ? __any(n) : vote(n - 1) * vote(n - 2) + 1; }",
+        "__device__ int any_of(int n) { return __any(n); } __device__ int (*vote)(int) = any_of;",
+    ],
+)
+def test_a_maskless_function_that_stays_out_of_line_is_refused(device, helper):
+    with pytest.raises(gpu.CompileError, match="use the _sync function"):
+        device.compile(f"{helper} __global__ void k(int* out) {{ *out = vote(*out); }}", warp_size=32)
+
+
+@pytest.mark.parametrize("name", ["rounds_of_while", "rounds_of_uneven_loops", "branches"])
+def test_both_compilers_keep_hips_lanes_in_the_same_round(device, stream, name):
+    out = stream.zeros(32, np.uint32)
+    kernel = device.compile(support.KERNELS / "hip_together.cu", warp_size=32).kernel(name)
+    kernel.launch(stream, 1, 32, stream.to_device(np.array([4], np.int32)), out)
+    assert stream.to_host(out).tolist() == [0x11111111 << lane % 4 for lane in range(32)]

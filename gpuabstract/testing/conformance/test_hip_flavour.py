@@ -70,3 +70,35 @@ def test_a_given_width_is_believed(gpu_device, gpu_stream):
         gpu_stream, 1, 64, out
     )
     assert_holds(gpu_stream, out, 32)
+
+
+EVERY_FOURTH = np.tile(0x11111111 << np.arange(4), 8)
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["rounds_of_for", "rounds_of_while", "rounds_of_nested_loops", "rounds_of_uneven_loops", "branches"],
+)
+def test_lanes_meet_only_in_the_same_round_and_branch(gpu_device, gpu_stream, name):
+    rounds, out = gpu_stream.to_device(np.array([4], np.int32)), gpu_stream.zeros(32, np.uint32)
+    kernel = gpu_device.compile(KERNELS / "hip_together.cu", warp_size=32).kernel(name)
+    kernel.launch(gpu_stream, 1, 32, rounds, out)
+    assert_holds(gpu_stream, out, EVERY_FOURTH)
+
+
+@pytest.mark.parametrize("is_atomic", [0, 1])
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("vote", [0xFFFFFFFF] * 32),
+        ("shuffle", (np.arange(32) ^ 1) + 1),
+        ("ahead", [0xFF] * 8 + [0] * 24),
+    ],
+)
+def test_a_lane_that_spins_is_not_left_out(gpu_device, gpu_stream, is_atomic, name, expected):
+    # The host's lanes wait for thousands of turns before they give up on one that is behind.
+    defines = {"ATOMIC": is_atomic, "SPINS": 50_000 if gpu_device.backend == "host" else 20}
+    kernel = gpu_device.compile(KERNELS / "hip_spinning.cu", defines=defines).kernel(name)
+    flag, out = gpu_stream.to_device(np.array([0, 0, 4], np.int32)), gpu_stream.zeros(32, np.uint32)
+    kernel.launch(gpu_stream, 1, 64, flag, out)
+    assert_holds(gpu_stream, out, np.array(expected))

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from gpuabstract.compiler.probing import DEBUG_TYPES
-from gpuabstract_host.compiler import instrumenting, passes
+from gpuabstract_host.compiler import instrumenting, passes, rounds
 from gpuabstract_host.compiler.host_code import Declaration
 from gpuabstract_host.compiler.source import Assembly, Unit
 from gpuabstract_host.toolchain import Target, describe
@@ -55,7 +55,13 @@ def compile(target: Target, unit: Unit, folder: Path) -> Assembly:
     elif not target.checked:
         # clang finds too late that the indices can stay in registers, and vectorises only in a second run.
         ir = run("-emit-llvm", "-fno-vectorize", "-x", "ir", "-", text=ir)[0]
-    return Assembly(run("-x", "ir", "-", text=ir)[0], unit.log + log, declarations)
+    if unit.keeps_rounds():
+        assembly = rounds.keep_together(
+            run("-x", "ir", "-", text=passes.inline_all(passes.mark_blocks(ir)))[0]
+        )
+    else:
+        assembly = run("-x", "ir", "-", text=ir)[0]
+    return Assembly(assembly, unit.log + log, declarations)
 
 
 def debug_build(target: Target, unit: Unit, folder: Path) -> bytes:

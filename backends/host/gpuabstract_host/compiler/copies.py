@@ -48,4 +48,6 @@ def join(main: Copy, second: Copy, kernels: Sequence[Kernel]) -> tuple[str, str,
 
 
 def _exports(names: dict[str, str]) -> str:
-    return "".join(f'.globl {name}\n.hidden {name}\n.set {name}, "{symbol}"\n' for symbol, name in names.items())
+    return "".join(
+        f'.globl {name}\n.hidden {name}\n.set {name}, "{symbol}"\n' for symbol, name in names.items()
+    )

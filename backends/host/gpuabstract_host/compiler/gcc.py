@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from gpuabstract.errors import CompileError
-from gpuabstract_host.compiler import division, instrumenting
+from gpuabstract_host.compiler import division, instrumenting, rounds
 from gpuabstract_host.compiler.edits import Edit, Editor, Line
 from gpuabstract_host.compiler.host_code import Declaration
 from gpuabstract_host.compiler.source import Assembly, Unit
@@ -79,7 +79,8 @@ def tuning(target: Target, in_step: bool) -> list[str]:
 
 def compile(target: Target, unit: Unit, folder: Path) -> Assembly:
     prelude, text = unit.translated(_MARK)
-    unit = unit._replace(prelude=prelude, text=text)
+    coverage = ["-fsanitize-coverage=trace-pc"] * unit.keeps_rounds()
+    unit = unit._replace(prelude=prelude, text=text, flags=unit.flags + coverage)
     result, inexact = _run_edited(target, unit, folder)
     if "return-type]" in result.log:
         unit = unit._replace(flags=[*unit.flags, *_ALWAYS_RETURN[: 1 if target.checked else 2]])
@@ -91,6 +92,8 @@ def compile(target: Target, unit: Unit, folder: Path) -> Assembly:
         raise ConversionError(message, "\n".join(places))
     if unit.in_step:
         assembly = _TRACE.sub(lambda call: _redirected(call, target.checked), assembly)
+    if coverage:
+        assembly = rounds.keep_together(assembly)
     return Assembly(division.guard(assembly), log, result.declarations)
 
 

@@ -101,6 +101,14 @@ class ObjectFile:
         undefined = {target.name for section in sections for _, target, _ in self._references(section)}
         return undefined.union(*(self._names[section] for section in sections))
 
+    def callers_of(self, symbol: str) -> set[str]:
+        section = self._defined[symbol].section
+        return {
+            function.name
+            for function in self._functions.values()
+            if any(target.section == section for _, target, _ in self._references(function.section))
+        }
+
     def needs_cpp_library(self) -> bool:
         """For `new` and its like. Reading that library doubles the time of a link."""
         undefined = (symbol.name for symbol in self._symbols if not symbol.section)

@@ -2,6 +2,8 @@
 
 import re
 
+from gpuabstract_host.compiler.rounds import MARK
+
 _CONVERSION = re.compile(
     r"^  %([\w.]+) = fpto([su])i (float|double) (\S+) to i(8|16|32|64)\b.*", re.MULTILINE
 )
@@ -12,6 +14,8 @@ _SHIFT = re.compile(
 _VOLATILE = re.compile(
     r"^  (?:%[\w.]+ = )?(load|store) volatile [^,\n]*, ((?:ptr|[^,\n]*\*) .*?), align .*", re.MULTILINE
 )
+_BACK_TO_HEADER = re.compile(r"^  br label %[\w.]+,.* !llvm\.loop !(\d+).*", re.MULTILINE)
+_BLOCK_END = re.compile(r"^  (?:br|switch) ", re.MULTILINE)
 _COPY_OR_VECTOR = re.compile(
     r"^define|^  (?P<local>%\S+) = alloca %struct\.u?(?:char|short|int|long|longlong|float|double)[24], "
     r"align (?P<natural>\d+)|^  call void @llvm\.memcpy\S+\(ptr align (?P<of_to>\d+) (?P<to>%\S+), "
@@ -86,6 +90,28 @@ def limit_shifts(ir: str) -> str:
 def keep_static_variables(ir: str) -> str:
     """LLVM would split or narrow those of functions, and two copies of the code must agree (copies.py)."""
     return re.sub(r'(?m)^(@"?_ZZ\S+ = )internal(?= global )', r"\1hidden", ir)
+
+
+def inline_all(ir: str) -> str:
+    """What `flatten` does with g++. With clang it reaches only a kernel's own calls."""
+    kept = re.findall(r"(?m)^attributes (#\d+) = .*\bnoinline\b", ir)
+    definition = re.compile(r"^(define .* )(#\d+)\b", re.MULTILINE)
+    return definition.sub(lambda found: f"{found[1]}{'alwaysinline ' * (found[2] not in kept)}{found[2]}", ir)
+
+
+def mark_blocks(ir: str) -> str:
+    """For rounds.py. LLVM cannot merge or copy marked blocks, so they stay in the source's order."""
+    last = {jump[1]: jump.start() for jump in _BACK_TO_HEADER.finditer(ir)}
+
+    def through_the_end(jump: re.Match[str]) -> str:  # `continue` would go straight to a loop's start
+        end = f"end.of.loop.{jump[1]}"
+        return f"  br label %{end}" + f"\n{end}:\n{jump[0]}" * (jump.start() == last[jump[1]])
+
+    ir = _BLOCK_END.sub(
+        rf"  call void @{MARK}() convergent nomerge noduplicate\n\g<0>",
+        _BACK_TO_HEADER.sub(through_the_end, ir),
+    )
+    return f"{ir}declare void @{MARK}() nounwind\n"
 
 
 def step_at_volatile_accesses(ir: str) -> str:

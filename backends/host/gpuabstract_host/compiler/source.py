@@ -4,7 +4,6 @@ import functools
 import re
 from typing import NamedTuple
 
-from gpuabstract.compiler.wavefronts import MASKLESS
 from gpuabstract.errors import CompileError
 from gpuabstract_host.compiler.host_code import PTX, Declaration
 
@@ -15,6 +14,7 @@ LITERAL = (
     r"""R"([^(\s]{0,16})\((?s:.*?)(?:\)\1"|\Z)|"(?:\\.|[^"\\\n])*"?|'(?:\\.|[^'\\\n])*'?|\b\d(?:'?\w|\.)*"""
 )
 
+_NOINLINE = "__attribute__((noinline))"
 _KEYWORD = re.compile(
     rf"""(?=[R"'\d_aci=])(?:{LITERAL}|\b(?:__(?:device|global|noinline)__|constexpr|inline|__inline__)\b"""
     r"|\b(?:__launch_bounds__|alignas)(?=\s*\()|=\s*default\b|\bconst(?=\s*+\w*+\s*+\.\.\.)"
@@ -38,7 +38,10 @@ _INITIALISED_SHARED = re.compile(
     rf"\bthread_local\b(?:\s*__attribute__{_PARENTHESES})?[\w\s:*]*?(\w+)\s*(?:\[[^\[\];]*\]\s*)*="
 )
 _REAL_TYPE = re.compile(r"\b(?:float|double)")
-_NEEDS_STEPS = re.compile(rf"\bvolatile\b(?!\s*\()|\b(?:__ldcv|__activemask|{MASKLESS}|coalesced_threads)\b")
+_MASKLESS = re.compile(r"\bgpuabstract_(?:shfl(?:_up|_down|_xor)?|ballot|any|all)\b")  # wavefronts.h's names
+_NEEDS_STEPS = re.compile(
+    rf"\bvolatile\b(?!\s*\()|\b(?:__ldcv|__activemask|coalesced_threads)\b|{_MASKLESS.pattern}"
+)
 
 
 class Assembly(NamedTuple):
@@ -61,6 +64,10 @@ class Unit(NamedTuple):
     def may_need_steps(self) -> bool:
         return bool(self._search_users_code(_NEEDS_STEPS))
 
+    def keeps_rounds(self) -> bool:
+        """See rounds.py."""
+        return self.in_step and bool(self._search_users_code(_MASKLESS))
+
     def mentions_reals(self) -> bool:
         return bool(self._search_users_code(_REAL_TYPE))
 
@@ -72,7 +79,9 @@ class Unit(NamedTuple):
         """The prelude and the rest."""
         # Flattened, the library's code has an address for each of the user's lines that calls it.
         settings = mark, "flatten, used" if self.in_step or self.is_checked else "used", self.library
-        return _translate_prelude(self.prelude, *settings), translate(self.text, *settings)
+        # Only within one function do addresses tell which lanes are behind.
+        noinline = "" if self.keeps_rounds() else _NOINLINE
+        return _translate_prelude(self.prelude, *settings), translate(self.text, *settings, noinline)
 
     def _search_users_code(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
         parts = LINE_MARKER.split(self.text)
@@ -88,7 +97,9 @@ def split_prelude(text: str) -> tuple[str, str]:
     return text[:end], text[end:]
 
 
-def translate(text: str, mark: str, kernel_mark: str = "used", library: tuple[str, ...] = ()) -> str:
+def translate(
+    text: str, mark: str, kernel_mark: str = "used", library: tuple[str, ...] = (), noinline: str = _NOINLINE
+) -> str:
     """Plain C++ with the same line numbers, in time that is linear in the text and with no recursion.
 
     The attribute `mark` is put on whatever device code may use.
@@ -114,7 +125,7 @@ def translate(text: str, mark: str, kernel_mark: str = "used", library: tuple[st
         elif word.startswith("="):
             word = f" __attribute__(({mark})) {word}"
         elif word == "__noinline__":
-            word = word if _INSIDE_ATTRIBUTE.match(text, position) else "__attribute__((noinline))"
+            word = word if _INSIDE_ATTRIBUTE.match(text, position) else noinline
         elif word in ("inline", "__inline__"):
             word = "" if _INLINE_AGAIN.match(text, position) else word
         elif word.startswith(("__launch", "alignas", "asm", "__asm")):

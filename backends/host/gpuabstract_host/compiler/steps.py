@@ -4,9 +4,12 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
+from gpuabstract.compiler.symbols import demangle
+from gpuabstract.errors import CompileError
 from gpuabstract_host.compiler.objects import ObjectFile
 
-_STEP = re.compile(r"gpuabstract_host_(?:read|write)|_ZN11gpuabstract9meet_here")
+_TOGETHER = "_ZN11gpuabstract13meet_togetherEv"
+_STEP = re.compile(rf"gpuabstract_host_(?:read|write)|_ZN11gpuabstract9meet_here|{_TOGETHER}")
 _POINTER = "gpuabstract_host_function_pointer"
 
 _FUNCTION = re.compile(r'^\s*\.type\s+"?([^\s",]+)"?,\s*[@%]function', re.MULTILINE)
@@ -28,6 +31,7 @@ def choose(assembly: str, rows: int, assemble: Callable[[str], ObjectFile]) -> C
 
     def needs(symbol: str) -> tuple[bool, bool]:
         reached = contents.reached_from(symbol)
+        _refuse_meetings_out_of_line(reached - {symbol}, contents)
         return any(map(_STEP.match, reached)), _POINTER in reached
 
     kernels = [needs(contents.kernel(row).symbol) for row in range(rows)]
@@ -35,6 +39,15 @@ def choose(assembly: str, rows: int, assemble: Callable[[str], ObjectFile]) -> C
     are_pointers_in_step = (True, True) in kernels + variables
     in_step = [steps or (has_pointers and are_pointers_in_step) for steps, has_pointers in kernels]
     return Choice(in_step, are_pointers_in_step)
+
+
+def _refuse_meetings_out_of_line(reached: set[str], contents: ObjectFile) -> None:
+    """For HIP's mask-less functions, which need to know exactly which lanes are behind."""
+    if _TOGETHER in reached and (callers := reached & contents.callers_of(_TOGETHER)):
+        raise CompileError(
+            f"{demangle(min(callers), trusted=True)} calls one of HIP's mask-less warp functions, "
+            "and is recursive, is called through a pointer or cannot be inlined: use the _sync function"
+        )
 
 
 def _with_pointers_marked(assembly: str) -> str:

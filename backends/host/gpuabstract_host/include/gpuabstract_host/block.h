@@ -17,6 +17,7 @@ constexpr bool is_checked = GPUABSTRACT_HOST_CHECKED;
 
 // Lanes that are ahead wait for the rest of their warp, but not for ever: it may be spinning on them.
 constexpr u32 patience = 1 << 18;
+constexpr u64 patient = 1;  // the offer of a lane with no mask that does wait for ever, as on AMD's GPUs
 
 // A thread that waits for lanes of its warp.
 struct Lane {

@@ -96,22 +96,29 @@ GPUABSTRACT_WAITING_ u32 meet(u64 mask, u64 offer, u64 place) {
 }
 
 // Lets the rest of the block run, in case this thread is spinning until one of them does something.
-__attribute__((noinline)) GPUABSTRACT_UNCHECKED_ inline void yield(u32 impatience) {
+__attribute__((noinline)) GPUABSTRACT_UNCHECKED_ inline void yield(u32 impatience, u64 place) {
     give_up_core();
     block_.warps->impatience[thread_rank() / warp_size] += impatience;
-    meet(1ul << thread_rank() % warp_size, 0, 0);
+    // In step, the place tells the lanes that are behind this one not to wait for it.
+    meet(is_in_step ? 0 : 1ul << thread_rank() % warp_size, 0, place);
 }
 
-__attribute__((noinline, cold)) GPUABSTRACT_UNCHECKED_ inline void yield_if_spinning() {
+// A `place` of 0 stands for that of the call.
+__attribute__((noinline, cold)) GPUABSTRACT_UNCHECKED_ inline void yield_if_spinning(u64 place) {
     const u32 earlier_poller = block_.poller;
     block_.polls = 0;
     block_.poller = 1 + thread_rank();
-    if (block_.poller == earlier_poller) yield(patience / 2);
+    if (block_.poller == earlier_poller) yield(patience / 2, place ? place : u64(__builtin_return_address(0)));
+}
+
+GPUABSTRACT_PLACE_ GPUABSTRACT_UNCHECKED_ inline void doze() {
+    yield(patience / 256, u64(__builtin_return_address(0)));
 }
 
 // Counts what may be a turn of a spin loop. If it is the usual kind, it counts for more.
 GPUABSTRACT_WAITING_ void poll(bool is_usual) {
-    if ((block_.polls += is_usual ? 64 : 1) >= 64 * 2048) yield_if_spinning();
+    if ((block_.polls += is_usual ? 64 : 1) >= 64 * 2048)
+        yield_if_spinning(is_checked ? u64(__builtin_return_address(0)) : 0);
 }
 
 GPUABSTRACT_WAITING_ void wait_at_barrier(unsigned line) {
@@ -143,7 +150,7 @@ GPUABSTRACT_DEVICE_ void sync_grid(unsigned line) {
 }
 
 GPUABSTRACT_DEVICE_ unsigned long long ticks() { return nanoseconds_now(); }
-GPUABSTRACT_DEVICE_ void sleep(unsigned) { yield(patience / 256); }
+GPUABSTRACT_DEVICE_ void sleep(unsigned) { doze(); }
 GPUABSTRACT_DEVICE_ void trap() { fail_here("it called __trap()"); }
 
 }  // namespace gpuabstract

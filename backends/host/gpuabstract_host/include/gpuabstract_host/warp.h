@@ -23,12 +23,26 @@ GPUABSTRACT_DEVICE_ void sync_lanes(LaneMask mask) { meet(mask, 0, 0); }
 
 #if GPUABSTRACT_HOST_IN_STEP
 GPUABSTRACT_PLACE_ inline u32 meet_here(unsigned) { return meet(0, 0, u64(__builtin_return_address(0))); }
+GPUABSTRACT_PLACE_ inline u32 meet_together() { return meet(0, patient, u64(__builtin_return_address(0))); }
+
+// For rounds.py.
+extern "C" __device__ GPUABSTRACT_PLACE_ __attribute__((used)) inline void gpuabstract_host_end_round() {
+    meet(0, patient, u64(__builtin_return_address(0)));
+}
 #else
 GPUABSTRACT_HOT_ u32 meet_here(unsigned line) { return meet(0, 0, line); }
+GPUABSTRACT_HOT_ u32 meet_together() { return meet(0, patient, 0); }
 #endif
 
 GPUABSTRACT_DEVICE_ LaneMask active_lanes(unsigned line) {
     const u32 rank = meet_here(line);
+    return block_.warps->met[rank];
+}
+
+// For HIP's functions with no mask, which count on a wavefront that stays together.
+#define GPUABSTRACT_TOGETHER_(line) gpuabstract::lanes_together()
+GPUABSTRACT_DEVICE_ LaneMask lanes_together() {
+    const u32 rank = meet_together();
     return block_.warps->met[rank];
 }
 

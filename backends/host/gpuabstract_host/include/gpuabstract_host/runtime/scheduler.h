@@ -131,7 +131,8 @@ Context* release_in_order(Warps& warps, u32 warp, u64 held, bool is_behind_relea
     const bool is_impatient = ++warps.impatience[warp] >= patience;
     for (; held && (is_impatient || !is_behind_released); is_behind_released = true) {
         const u64 meeting = hindmost(lanes, held);
-        queue = release(warps, warp, meeting, queue);
+        const bool must_stay = is_behind_released && lanes[lowest(meeting)].offer == patient;
+        if (!must_stay) queue = release(warps, warp, meeting, queue);
         held &= ~meeting;
     }
     if (!held) warps.impatience[warp] = 0;
