@@ -13,8 +13,9 @@ from gpuabstract.compiler import Signature
 from gpuabstract.errors import DeviceFaultError
 from gpuabstract.interop.imports import Importer
 from gpuabstract.kernels.limits import Config, Limits
-from gpuabstract.kernels.packing import START, Packing, Sources, indented, layout_of
+from gpuabstract.kernels.packing import START, Packing, Sources, layout_of
 from gpuabstract.kernels.sites import Site, Uses
+from gpuabstract.kernels.templates import bound_source, launch_source
 from gpuabstract.memory.region import Region
 from gpuabstract.memory.tables import Table
 from gpuabstract.plugin import ArrayArgument, LaunchRecord, ReadyCall
@@ -30,77 +31,19 @@ from gpuabstract.streams.stream_state import StreamState
 _MISSING = object()
 _STREAM = struct.Struct("=Q")
 
-# The local variables hold the leases against a close on another thread. The deque of blocks is the only lock.
-# `pack` refuses a size that is negative or no integer, so None there stands for any that needs a closer look.
-_LAUNCH = """
-def make(module):
-  def launch(stream, grid, block, {parameters}/, *surplus, shared=0):
-    "Queue the kernel. The arguments are converted and checked by its signature."
-    try:
-        calls = stream.calls
-        key = calls.key
-    except AttributeError:
-        calls_of(stream)
-        raise
-    lease, uses = module.lease, None
-    if key not in lease.streams or (barred and is_barred()):
-        uses = launcher.begin(stream, calls, module, lease)
-    if surplus or {last} is missing:
-        launcher.refuse_count({names}*surplus)
-    try:{grid}{block}
-        if shared and shared > {shared}:
-            gx = None
-    except Exception:
-        gx = gy = gz = bx = by = bz = None{body}
-    try:
-        memory, call, _ = taken = take()
-    except IndexError:
-        memory, call, _ = taken = launcher.new_block()
-    try:
-        pack(memory, 0, {values}gx, gy, gz, bx, by, bz, shared, calls.handle)
-    except refusals:
-        gx, gy, gz, bx, by, bz, shared = launcher.check(grid, block, shared){conversions}
-        pack(memory, 0, {values}gx, gy, gz, bx, by, bz, shared, calls.handle)
-        if not (gx or uses):
-            return give_back(taken)
-    if uses:
-        return launcher.submit(calls, taken, uses, gx, itself())
-    if status := call():
-        launcher.recover(call, status)
-    give_back(taken)
-  itself = ref(launch)
-  return launch
-"""
-_AXES = """
-        if type({sizes}) is int:
-            {p}x = {sizes} if {sizes} and {sizes} <= {most} else None
-            {p}y = {p}z = 1
-        else:
-            match {sizes}:
-                case {p}x, {p}y:
-                    {p}z = 1
-                    if not ({two}):
-                        {p}x = None
-                case {p}x, {p}y, {p}z:
-                    if not ({three}):
-                        {p}x = None
-                case ({p}x,) | {p}x:
-                    {p}y = {p}z = 1
-                    if not ({one}):
-                        {p}x = None"""
-_BOUND = """
-def bound():
-    calls = stream.calls
-    key = calls.key
-    if {tests} and not (barred and is_barred()):
-        if status := call():
-            recover(call, status)
-    else:
-        otherwise()
-"""
 
-# A record's memory, the call that launches it, and the record.
-ArgumentBlock = tuple[Any, ReadyCall, LaunchRecord]
+class ArgumentBlock:
+    """A record, and the call that launches it."""
+
+    __slots__ = ("call", "function", "memory", "record", "words")
+
+    def __init__(self, record: LaunchRecord, call: ReadyCall) -> None:
+        self.record, self.memory, self.call = record, record.memory.obj, call
+        # The same call, a tenth of a microsecond sooner.
+        self.function: Callable[..., int | None] = call
+        self.words: tuple[Any, ...] = ()
+        if isinstance(call, functools.partial) and not call.keywords:
+            self.function, self.words = call.func, call.args
 
 
 class ModuleUse:
@@ -132,7 +75,7 @@ class Launcher:
         self.best_block = attributes.best_block
         self.limits = Limits(name, device.backend_name, backend, self.attributes)
         self._blocks = deque([self.new_block()])  # those that no thread is using
-        self._layout = self._blocks[0][2]
+        self._layout = self._blocks[0].record
         self._sources: Sources = {}
         self._packing = functools.partial(Packing, importer, buffer_type, self._sources)
         self._scope: dict[str, Any] = {}
@@ -155,21 +98,7 @@ class Launcher:
             "give_back": self._blocks.append,
             "pack": packing.packer(record.config_offset, CONFIG.format[1:]).pack_into,
         }
-        # Python compares integers below 2**30 fastest. `check` takes the larger ones.
-        axes = zip(limits.grid, limits.block, strict=True)
-        grid = [min(most, limits.threads_per_axis // threads, (1 << 30) - 1) for most, threads in axes]
-        source = _LAUNCH.format(
-            parameters="".join(f"a{n}=missing, " for n in range(packing.count)),
-            names="".join(f"a{n}, " for n in range(packing.count)),
-            last=f"a{packing.count - 1}" if packing.count else "stream",
-            grid=_axes("grid", grid),
-            block=_axes("block", limits.block, limits.threads),
-            shared=limits.shared,
-            body=indented(packing.body, 1),
-            values=packing.values,
-            conversions=indented(packing.conversions, 2),
-        )
-        make = packing.define("make", source, f"<launch of {self.name}>")
+        make = packing.define("make", launch_source(packing, limits), f"<launch of {self.name}>")
         self.launch_for: Callable[[ModuleUse], Callable[..., None]] = make
         self._written = len(packing.kinds), make(None).__code__
 
@@ -181,7 +110,7 @@ class Launcher:
 
     def new_block(self, cooperative: bool = False) -> ArgumentBlock:
         record = LaunchRecord([parameter.size for parameter in self.signature], cooperative)
-        return record.memory.obj, self.backend.launcher(self.function, record), record
+        return ArgumentBlock(record, self.backend.launcher(self.function, record))
 
     def begin(self, stream: object, calls: Calls, module: ModuleUse, lease: Lease) -> Uses:
         calls_of(stream)
@@ -235,10 +164,9 @@ class Launcher:
         launch.aim(calls_of(stream).handle)
         packing = self._packing()
         packing.scope |= {f"holder{n}": holder for n, holder in enumerate(holders)}
-        packing.scope |= {"stream": stream, "call": launch.block[1], "otherwise": otherwise}
+        packing.scope |= {"stream": stream, "block": launch.block, "otherwise": otherwise}
         packing.scope |= {"recover": self.recover, "barred": barred, "is_barred": is_barred}
-        tests = " and ".join(f"key in (l{n} := holder{n}.lease).streams" for n in range(len(holders)))
-        return packing.define("bound", _BOUND.format(tests=tests), f"<launch of {self.name}>")  # type: ignore[no-any-return]
+        return packing.define("bound", bound_source(len(holders)), f"<launch of {self.name}>")  # type: ignore[no-any-return]
 
 
 class Launch(NamedTuple):
@@ -251,27 +179,28 @@ class Launch(NamedTuple):
 
     @property
     def config(self) -> Config:
-        grid, block, shared, _ = self.block[2].config()
+        grid, block, shared, _ = self.block.record.config()
         return (*grid, *block, shared)
 
     def submit(self, calls: Calls) -> None:
         calls.submit(self.launcher.name, self.run, [use[0] for use in self.uses], self)
 
     def copied(self, config: Config | None = None, cooperative: bool = False) -> "Launch":
-        record, config = self.block[2], config or self.config
+        record, config = self.block.record, config or self.config
         if cooperative := cooperative or record.cooperative:
             resident = self.launcher.occupancy(config) * self.launcher.backend.properties.compute_units
             self.launcher.limits.refuse_over(
                 math.prod(config[:3]), resident, "blocks in a cooperative launch"
             )
-        memory, _, _ = block = self.launcher.new_block(cooperative)
+        block = self.launcher.new_block(cooperative)
+        memory = block.record.memory
         memory[: record.config_offset] = record.memory[: record.config_offset]
         CONFIG.pack_into(memory, record.config_offset, *config, 0)
         return Launch(self.launcher, block, self.uses, not config[0])
 
     def update_in(self, graph: BuiltGraph, position: int) -> bool:
         """Put it in the place of a launch of the same kernel. False if the graph must be built again."""
-        launcher, record = self.launcher, self.block[2]
+        launcher, record = self.launcher, self.block.record
         return not (launcher.device.observer or record.cooperative) and graph.update(
             position, launcher.function, record
         )
@@ -291,36 +220,24 @@ class Launch(NamedTuple):
             launch = drafted(
                 state, lambda draft: launcher.launch_for(module)(draft, grid, block, *args, shared=shared)
             ).details
-            launch = launch.copied(cooperative=True) if self.block[2].cooperative else launch
+            launch = launch.copied(cooperative=True) if self.block.record.cooperative else launch
         return Operation(launcher.name, launch.run, [use[0] for use in launch.uses], launch)
 
     def aim(self, stream: int) -> None:
-        _STREAM.pack_into(self.block[0], self.block[2].config_offset + CONFIG.size - _STREAM.size, stream)
+        _STREAM.pack_into(
+            self.block.memory, self.block.record.config_offset + CONFIG.size - _STREAM.size, stream
+        )
 
     def announce(self) -> None:
         if observer := self.launcher.device.observer:
             arrays = [array for _, holder, path in self.uses for array in _arrays(holder, path)]
-            observer.launching(self.block[2], self.launcher.name, arrays)
+            observer.launching(self.block.record, self.launcher.name, arrays)
 
     def run(self, stream: int) -> None:
         self.aim(stream)
         self.announce()
-        if status := self.block[1]():
-            self.launcher.backend.recover(self.block[1], status)
-
-
-def _axes(sizes: str, limits: Sequence[int], product: int = 0) -> str:
-    """Source that splits a grid or a block into three sizes."""
-    names = [sizes[0] + axis for axis in "xyz"]
-
-    def test(*axes: str) -> str:
-        bounds = [f"{axis} <= {most}" for axis, most in zip(axes, limits, strict=False) if most != product]
-        # Divided, since a product of numpy's small integers would wrap round.
-        in_all = [" // ".join([f"{axes[-1]} <= {product}", *axes[:-1]])] if product else []
-        return " and ".join([*axes, *bounds, *in_all])
-
-    one, two, three = (test(*names[:rank]) for rank in (1, 2, 3))
-    return _AXES.format(sizes=sizes, p=sizes[0], most=limits[0], one=one, two=two, three=three)
+        if status := self.block.call():
+            self.launcher.backend.recover(self.block.call, status)
 
 
 def _arrays(holder: object, path: str) -> Iterator[ArrayArgument]:
