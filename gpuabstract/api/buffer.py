@@ -14,7 +14,8 @@ from gpuabstract.errors import DeviceError
 from gpuabstract.interop import exports
 from gpuabstract.memory import values
 from gpuabstract.memory.host_views import as_array, note_export, note_viewer
-from gpuabstract.memory.region import Place, Region
+from gpuabstract.memory.region import Region
+from gpuabstract.memory.strides import Place, reshaped_steps, select
 from gpuabstract.plugin import Memory
 from gpuabstract.streams import callback_guard, waiting
 from gpuabstract.streams.closable import Closable
@@ -101,7 +102,16 @@ class Buffer(Region, Closable):
 
     def __getitem__(self, index: Any) -> "Buffer":
         """A view, as in numpy's basic indexing: by integers, slices, `...` and None."""
-        return self._view(self.select(index))
+        dims = self.dims
+        if dims and self.byte_count and not self.steps:  # whole rows need no strides
+            length = dims[0]
+            if type(index) is slice:
+                start, stop, step = index.indices(length)
+                if step == 1 and start < stop:
+                    return self._view((start * self.byte_count // length, (stop - start, *dims[1:]), None))
+            elif type(index) is int and 0 <= index < length:
+                return self._view((index * self.byte_count // length, dims[1:], None))
+        return self._view(select(dims, self.all_steps(), index))
 
     def transpose(self, *axes: Any) -> "Buffer":
         """A view with the axes in the given order, or reversed."""
@@ -122,7 +132,9 @@ class Buffer(Region, Closable):
             sizes = tuple(self.size // -math.prod(sizes) if size < 0 else size for size in sizes)
         if -1 in sizes or math.prod(sizes) != self.size:
             raise ValueError(f"a buffer of {self.size} items cannot have the shape {shape}")
-        return self._view((0, sizes, self.steps and self.steps_for(sizes)))
+        return self._view(
+            (0, sizes, self.steps and reshaped_steps(self.dims, self.steps, self.item.itemsize, sizes))
+        )
 
     def view(self, dtype: DTypeLike) -> "Buffer":
         """The same bytes as another dtype. The last axis changes to fit, as in numpy."""

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Literal, SupportsIndex
 
 from gpuabstract.compiler import Signature
-from gpuabstract.kernels import shapes
 from gpuabstract.kernels.launcher import Launch, Launcher, ModuleUse
 from gpuabstract.kernels.limits import Dims
 from gpuabstract.plugin import KernelAttributes
@@ -78,11 +77,15 @@ class Kernel:
 
         Unless `block` is given, it is one that fills the device when each takes `shared` dynamic bytes.
         """
-        if type(n) is int and n >= 0 and block is None and not shared:
-            threads = self._launcher.best_block
-            return -(-n // threads), threads
+        launcher = self._launcher
+        if type(n) is int and n >= 0 and not shared:
+            if block is None:
+                threads = launcher.best_block
+                return -(-n // threads), threads
+            if type(block) is int and 0 < block <= launcher.limits.block[0] and n <= launcher.limits.grid[0]:
+                return -(-n // block), block
         _held = self._open()
-        return shapes.cover(self._launcher, n, block, shared)
+        return launcher.shapes.cover(n, block, shared)
 
     def occupancy(self, block: Dims, shared: SupportsIndex = 0) -> int:
         """How many such blocks one compute unit holds at once."""
@@ -96,6 +99,7 @@ class Kernel:
         if preference not in ("none", "shared", "l1", "equal"):
             raise ValueError(f'a cache preference is "none", "shared", "l1" or "equal", not {preference!r}')
         launcher.backend.function_prefer_cache(launcher.function, preference)
+        launcher.shapes.blocks.clear()
 
     def prefer_shared_memory(self, percent: int) -> None:
         """Say how much of that store should be shared memory."""
@@ -104,6 +108,7 @@ class Kernel:
         if not 0 <= operator.index(percent) <= 100:
             raise ValueError(f"a percentage is from 0 to 100, not {percent}")
         launcher.backend.function_prefer_shared_memory(launcher.function, operator.index(percent))
+        launcher.shapes.blocks.clear()
 
     def _draft(self, stream: "Stream", grid: Dims, block: Dims, args: Any, shared: SupportsIndex) -> Launch:
         operation = drafted(

@@ -84,8 +84,6 @@ class Stream(Switch, Closable):
         if type(shape) is int and shape > 0:
             dims: tuple[int, ...] = (shape,)
             count = shape * item.itemsize
-        elif type(shape) is tuple and not shape:
-            dims, count = (), item.itemsize
         else:
             dims = shape_of(shape)
             count = math.prod(dims) * item.itemsize

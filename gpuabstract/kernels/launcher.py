@@ -14,6 +14,7 @@ from gpuabstract.errors import DeviceFaultError
 from gpuabstract.interop.imports import Importer
 from gpuabstract.kernels.limits import Config, Limits
 from gpuabstract.kernels.packing import START, Packing, Sources, layout_of
+from gpuabstract.kernels.shapes import Shapes
 from gpuabstract.kernels.sites import Site, Uses
 from gpuabstract.kernels.templates import bound_source, launch_source
 from gpuabstract.memory.region import Region
@@ -74,6 +75,7 @@ class Launcher:
         self.attributes = dataclasses.replace(attributes, warp_size=warp_size)
         self.best_block = attributes.best_block
         self.limits = Limits(name, device.backend_name, backend, self.attributes)
+        self.shapes = Shapes(name, self.limits, self.attributes, self.occupancy)
         self._blocks = deque([self.new_block()])  # those that no thread is using
         self._layout = self._blocks[0].record
         self._sources: Sources = {}

@@ -20,6 +20,7 @@ from gpuabstract.interop.imports import Importer
 from gpuabstract.kernels import pointers, scalars, structs
 from gpuabstract.kernels.sites import Converter, Site, Uses
 from gpuabstract.memory.region import Region
+from gpuabstract.memory.values import REALS
 from gpuabstract.streams.lenders import Lender
 from gpuabstract.streams.loans import borrow
 
@@ -104,7 +105,7 @@ class Packing:
             "Uses": Uses,
             "borrow": borrow,
             "refusals": (struct.error, OverflowError, TypeError),
-            "reals": scalars.REALS,
+            "reals": REALS,
         }
         for k, kind in enumerate(self.kinds):
             self.scope[f"kind{k}"], self.scope[f"lender{k}"] = kind, sources[kind][1]

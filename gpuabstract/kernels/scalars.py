@@ -12,8 +12,6 @@ import numpy as np
 
 _FLOAT_CODES = {"float16": "e", "float32": "f", "float64": "d"}
 _INTEGER_CODES = {1: "b", 2: "h", 4: "i", 8: "q"}
-# The types that struct.pack converts and checks by itself.
-REALS = frozenset({int, bool, float, *(np.dtype(code).type for code in np.typecodes["AllInteger"] + "efd")})
 
 
 def converter(kind: str, size: int) -> tuple[str, Callable[[Any], Any]]:

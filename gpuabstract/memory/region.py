@@ -2,19 +2,16 @@
 
 import functools
 import math
-import operator
 from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
 
+from gpuabstract.memory.strides import Place, Sizes, contiguous_steps, is_contiguous
 from gpuabstract.plugin import Memory
 from gpuabstract.streams.calls import check_open
 from gpuabstract.streams.device_state import DeviceState
 from gpuabstract.streams.leases import Lease
-
-Sizes = tuple[int, ...]
-Place = tuple[int, Sizes, Sizes | None]  # an offset in bytes, a shape and strides
 
 
 class Region:
@@ -67,8 +64,9 @@ class Region:
 
     def restrict(self, steps: Sequence[int] | None = None, writable: bool = True, plain: bool = True) -> Self:
         """Give it strides, make it read-only, or have every operation take a closer look at it."""
-        if steps is not None and self.byte_count and not is_contiguous(self.dims, steps, self.item.itemsize):
-            self.steps = tuple(steps)
+        if steps is not None and self.byte_count:
+            steps = tuple(steps)
+            self.steps = None if is_contiguous(self.dims, steps, self.item.itemsize) else steps
         if self.steps or not plain:
             self.reads = None
         self.writable, self.writes = writable, self.reads if writable else None
@@ -128,74 +126,10 @@ class Region:
         low = self.address + sum(reach for reach in reaches if reach < 0)
         return low, low + sum(map(abs, reaches)) + self.item.itemsize
 
-    def steps_for(self, dims: Sizes) -> Sizes:
-        """The strides that show the same items in another shape."""
-        spans: list[list[int]] = []  # the sizes and steps of the axes that cannot be merged, innermost first
-        for size, step in zip(self.dims[::-1], self.all_steps()[::-1], strict=True):
-            if spans and step == spans[-1][0] * spans[-1][1]:
-                spans[-1][0] *= size
-            elif size > 1:
-                spans.append([size, step])
-        steps = []
-        for size in reversed(dims):
-            left, step = spans[0] if spans else (1, self.item.itemsize)
-            if left % size:
-                raise ValueError(
-                    f"this view is not contiguous, and cannot have the shape {dims} without a copy"
-                )
-            steps.append(step)
-            spans[:1] = [[left // size, step * size]] if left > size else []
-        return tuple(reversed(steps))
-
-    def select(self, index: object) -> Place:
-        """What numpy's basic indexing gives."""
-        if type(index) is slice and self.byte_count and self.dims and not self.steps:
-            length = self.dims[0]
-            start, stop, step = index.indices(length)
-            if step == 1 and start < stop:  # whole rows, for which no strides are needed
-                return start * self.byte_count // length, (stop - start, *self.dims[1:]), None
-        entries = list(index) if isinstance(index, tuple) else [index]
-        spare = len(self.dims) - sum(entry is not None and entry is not ... for entry in entries)
-        gaps = [position for position, entry in enumerate(entries) if entry is ...]
-        if spare < 0 or len(gaps) > 1:
-            raise IndexError(f"{index!r} is too many indices for a buffer of shape {self.dims}")
-        gap = gaps[0] if gaps else len(entries)
-        entries[gap : gap + 1] = [slice(None)] * spare
-        axes = zip(self.dims, self.all_steps(), strict=True)
-        offset, kept = 0, []
-        for entry in entries:
-            size, step = (1, 0) if entry is None else next(axes)
-            if entry is None or isinstance(entry, slice):
-                chosen = range(size)[entry or slice(None)]
-                offset += chosen.start * step if chosen else 0
-                kept.append((len(chosen), step * chosen.step if len(chosen) > 1 else step))
-            elif (
-                hasattr(entry, "__index__") and not isinstance(entry, bool) and not getattr(entry, "ndim", 0)
-            ):
-                if not -size <= operator.index(entry) < size:
-                    raise IndexError(f"index {entry} is outside an axis of length {size}")
-                offset += operator.index(entry) % size * step
-            else:
-                raise TypeError(f"a Buffer takes integers, slices, ... and None as indices, not {entry!r}")
-        return offset, tuple(size for size, _ in kept), tuple(step for _, step in kept)
-
 
 @functools.lru_cache(1024)
 def _token(item: np.dtype[Any], byte_count: int) -> object:
     return object()
-
-
-def contiguous_steps(dims: Sizes, item_size: int) -> Sizes:
-    steps = []
-    for size in reversed(dims):
-        steps.append(item_size)
-        item_size *= size or 1
-    return tuple(reversed(steps))
-
-
-def is_contiguous(dims: Sizes, steps: Sequence[int], item_size: int) -> bool:
-    expected = contiguous_steps(dims, item_size)
-    return all(size == 1 or step == usual for size, step, usual in zip(dims, steps, expected, strict=True))
 
 
 def lease_of(

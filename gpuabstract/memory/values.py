@@ -13,6 +13,8 @@ Shape = SupportsIndex | Sequence[SupportsIndex]
 
 # Equal number types become one object, which operations compare by identity.
 plain_dtypes: dict[Any, np.dtype[Any]] = {}
+# The types that struct.pack converts and checks by itself.
+REALS = frozenset({int, bool, float, *(np.dtype(code).type for code in np.typecodes["AllInteger"] + "efd")})
 _PACKERS = {np.dtype(code): struct.Struct("=" + code).pack for code in "bBhHiIqQefd"}
 
 
@@ -43,6 +45,12 @@ def axes_of(sizes: Any) -> Any:
 
 
 def shape_of(shape: Shape, smallest: int = 0) -> tuple[int, ...]:
+    if type(shape) is tuple:
+        for size in shape:
+            if type(size) is not int or size < smallest:
+                break
+        else:
+            return shape
     try:
         sizes = tuple(map(operator.index, axes_of(shape)))
     except TypeError:
@@ -54,23 +62,25 @@ def shape_of(shape: Shape, smallest: int = 0) -> tuple[int, ...]:
 
 def repeated_bits(value: Any, dtype: np.dtype[Any]) -> int | None:
     """The 32 bits that a fill with a plain number repeats. None for any other fill."""
-    if type(value) is int or type(value) is float:
-        try:
-            item = _PACKERS[dtype](value)
-        except (KeyError, struct.error, OverflowError):
-            return None
-        if len(item) < 8 or item[:4] == item[4:]:
-            return int.from_bytes((item * 4)[:4], "little")
+    if (item := _plain_bytes(value, dtype)) and (len(item) < 8 or item[:4] == item[4:]):
+        return int.from_bytes((item * 4)[:4], "little")
+    return None
+
+
+def _plain_bytes(value: Any, dtype: np.dtype[Any]) -> bytes | None:
+    kind = type(value)
+    try:
+        if kind in REALS:
+            return bytes(value.data) if kind is dtype.type else _PACKERS[dtype](value)  # a NaN keeps its bits
+    except (KeyError, struct.error, OverflowError):
+        pass
     return None
 
 
 def item_bytes(value: object, dtype: np.dtype[Any]) -> bytes:
     """One item as it is in memory. Refuses what numpy would silently cut down to fit."""
-    if type(value) in (int, float) and (pack := _PACKERS.get(dtype)):
-        try:
-            return pack(value)
-        except (struct.error, OverflowError):
-            pass  # explained below
+    if data := _plain_bytes(value, dtype):
+        return data
     if isinstance(value, np.ndarray) and not value.ndim:
         value = value[()]
     if isinstance(value, np.bool_):

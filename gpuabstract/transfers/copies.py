@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from gpuabstract.interop.imports import Importer
 from gpuabstract.memory.pins import Pins
 from gpuabstract.memory.pool import Pool
-from gpuabstract.memory.region import Region, Sizes, contiguous_steps
+from gpuabstract.memory.region import Region
+from gpuabstract.memory.strides import Sizes, contiguous_steps
 from gpuabstract.memory.values import item_bytes
 from gpuabstract.streams import waiting
 from gpuabstract.streams.calls import Calls, Run, new_stream

@@ -60,3 +60,15 @@ def test_a_grid_and_a_block_are_judged_alike_in_every_form(gpu_device, gpu_strea
             assert f"grid {whole}, block {(*block, 1, 1)[:3]}" in graph.to_dot()
             accepted += 1
     assert accepted > 200
+
+
+def test_a_config_does_not_depend_on_earlier_ones(gpu_device, count):
+    chance, tall = random.Random(0), gpu_device.properties.max_grid[1] + 1
+    image = gpu_device.compile(KERNELS / "basic.cu").image
+    for _ in range(60):
+        shape = chance.choice([0, 1, 2, 3, 4, 5, 33, 999]), chance.choice([1, 4, 5, tall])
+        assert count.config(shape) == gpu_device.load(image).kernel("count").config(shape)
+    assert count.config((8, 8), (4, 4), 16) == ((2, 2), (4, 4))
+    for mistake in [((8.0, 8), (4, 4), 16), ((8, 8), (4.0, 4), 16), ((8, 8), (4, 4), 16.0)]:
+        with pytest.raises(TypeError):
+            count.config(*mistake)
