@@ -32,6 +32,52 @@ def test_a_shift_by_the_width_leaves_no_bits(stream, conversions):
     assert stream.to_host(out).tolist() == [-1, 0, -1, 1, 0, 16, 122, 4]
 
 
+SHIFTS = """
+template <class T> constexpr int big = 1000;
+template <class T> struct Wrapped;
+struct Bits { unsigned field : 9; };
+struct Member { int value; __device__ Member(int x, int n) : value(x >> n) {} };
+enum { flag = 1 };
+__device__ int last(int, int, int value) { return value; }
+__device__ auto trailing(int x, int n) -> int { return x >> n; }
+__global__ void shift(int x, int n, int* out) {
+    Bits bits = {77};
+    *out = SHIFT;
+}
+"""
+
+
+def shifted(device, stream, expression):
+    out = stream.to_device(np.array([-1], np.int32))
+    device.compile(SHIFTS, defines={"SHIFT": expression}).kernel("shift").launch(stream, 1, 1, 1234, 32, out)
+    return stream.to_host(out)[0]
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "last(x < n, n < x, x >> n)",
+        "big<int> >> n",
+        "trailing(x, n)",
+        "Member(x, n).value",
+        "__int128(x) >> 4 * n",
+    ],
+)
+def test_gcc_alone_limits_shifts_wherever_they_stand(device, stream, monkeypatch, expression):
+    monkeypatch.setenv("GPUABSTRACT_CXX", "g++")
+    monkeypatch.setenv("GPUABSTRACT_CLANG", "/absent")
+    assert shifted(device, stream, expression) == 0
+
+
+@pytest.mark.parametrize("expression", ["bits.field >>= n", "flag << n", "big<Wrapped<int>> >> n"])
+def test_a_shift_that_gcc_cannot_change_goes_to_clang_or_is_refused(device, stream, monkeypatch, expression):
+    monkeypatch.setenv("GPUABSTRACT_CXX", "g++")
+    assert shifted(device, stream, expression) == 0
+    monkeypatch.setenv("GPUABSTRACT_CLANG", "/absent")
+    with pytest.raises(gpu.CompileError, match=":11: error: shift a variable"):
+        shifted(device, stream, f"({expression})")
+
+
 def test_a_conversion_that_gcc_cannot_change_goes_to_clang_or_is_refused(device, stream, monkeypatch):
     source = "struct S { int bits : 9; };\n__global__ void add(S* s, float x) { s->bits += x; }"
     cell = stream.zeros(1, np.int32)

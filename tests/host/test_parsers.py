@@ -77,7 +77,11 @@ def test_edits_of_any_text_only_insert(body, data):
     editor = Editor(text, ())
     position = data.draw(st.integers(0, len(text)))
     edits = (
-        editor.shifts() | editor.likely_casts() | editor.casts([("a.cu", 1)]) | editor.implicit([position])
+        editor.shifts()
+        | editor.shifts_on([("a.cu", 1)])
+        | editor.likely_casts()
+        | editor.casts([("a.cu", 1)])
+        | editor.implicit([position])
     )
     assert len(editor.apply(edits)) == len(text) + sum(len(edit.insertion) for edit in edits)
     assert len(editor.in_short_rows()) == len(text)

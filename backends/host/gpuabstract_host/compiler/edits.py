@@ -78,19 +78,19 @@ class Editor:
 
     def shifts(self) -> set[Edit]:
         """For those whose count is not a plain number."""
-        edits, words = set(), self._words
-        for index in self._in_bodies():
-            word, count = words[index], index + 1
-            if word == ">" and self._is_right_shift(index):
-                word, count = ">>", index + 2
-            if word not in ("<<", ">>", "<<=", ">>=") or words[index - 1] in ("operator", "..."):
-                continue
-            if not words[count][0].isdigit() or words[count + 1] in "+-*/%":
-                edits.add(self._edit(index, f" {'->*' if '=' in word else word}{_HELPERS}Shift{{}} "))
-        return edits
+        likely = (index for index in self._in_bodies() if not self._may_end_templates(index))
+        return {edit for index in likely for edit in self._shift(index)}
+
+    def shifts_on(self, lines: Collection[Line]) -> set[Edit]:
+        """For all that may be one, where g++ has found one that `shifts` missed."""
+        return {edit for index in self._statements(lines) for edit in self._shift(index)}
 
     def casts(self, lines: Collection[Line]) -> set[Edit]:
-        """For every cast in the statements on these lines, since g++'s columns are not exact."""
+        openers = (index for index in self._statements(lines) if self._words[index] == "(")
+        return {edit for index in openers for edit in self._cast(index)}
+
+    def _statements(self, lines: Collection[Line]) -> set[int]:
+        """The tokens of all that touch these lines, since g++'s columns are not exact."""
         indices: set[int] = set()
         for row in (row for line in lines for row in self._rows[line]):
             first, end = (
@@ -101,7 +101,7 @@ class Editor:
             while end < len(self._words) and self._words[end - 1] not in ";{}":
                 end += 1
             indices.update(range(first, end))
-        return {edit for index in indices if self._words[index] == "(" for edit in self._cast(index)}
+        return indices
 
     def in_short_rows(self) -> str:
         """The same characters with no line markers, and in lines so short that g++ counts their columns."""
@@ -143,10 +143,21 @@ class Editor:
                 depth -= word == "}"
                 yield index
 
-    def _is_right_shift(self, index: int) -> bool:
-        """Else it is one `>`, or ends two lists of template arguments."""
-        is_double = self._words[index + 1] == ">" and self._starts[index + 1] == self._starts[index] + 1
-        return is_double and self._words[index - 1] != ">" and self._partner(index + 1, -1) == index + 1
+    def _is_double_angle(self, index: int) -> bool:
+        return self._words[index] == ">" and self._text.startswith(">>", self._starts[index])
+
+    def _may_end_templates(self, index: int) -> bool:
+        return self._is_double_angle(index) and (
+            self._words[index - 1] == ">" or self._partner(index + 1, -1) != index + 1
+        )
+
+    def _shift(self, index: int) -> Iterator[Edit]:
+        words = self._words
+        word, count = (">>", index + 2) if self._is_double_angle(index) else (words[index], index + 1)
+        if word not in ("<<", ">>", "<<=", ">>=") or words[index - 1] in ("operator", "..."):
+            return
+        if not words[count][0].isdigit() or words[count + 1] in "+-*/%":
+            yield self._edit(index, f" {'->*' if '=' in word else word}{_HELPERS}Shift{{}} ")
 
     def _cast(self, opener: int) -> Iterator[Edit]:
         words, closer = self._words, self._partner(opener, 1)

@@ -4,6 +4,7 @@ import itertools
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from gpuabstract.errors import CompileError
 from gpuabstract_host.compiler import division, instrumenting, rounds
@@ -47,7 +48,9 @@ _DEBUG_TYPES = (
 )
 
 _TRACE = re.compile(r"^(\s+(?:call|bl)\s+)__tsan_(volatile_)?(?:unaligned_)?(\w+)(.*)", re.MULTILINE)
-_CONVERSION = re.compile(r"\[([^\[\n]*):(\d+):\d+[^\]\n]*\] gimple_assign <fix_trunc_expr")
+_STATEMENT = r"\[([^\[\n]*):(\d+):\d+[^\]\n]*\] gimple_assign <"
+_CONVERSION = re.compile(rf"{_STATEMENT}fix_trunc_expr")
+_SHIFT = re.compile(rf"{_STATEMENT}[lr](?:shift|rotate)_expr, (?!.*, -?\d+, NULL>)")  # by a variable
 _IMPLICIT_CONVERSION = re.compile(
     r"^<rows>:(\d+):(\d+): warning: .* to '(?!float'|double')[^']*'(?! \{aka '(?:float|double)')", re.M
 )
@@ -57,7 +60,14 @@ _INITIALISER = re.compile(r"_GLOBAL__sub_I|_Z41__static_initialization")
 
 
 class ConversionError(CompileError):
-    """The source has a form, such as `bit_field += x`, that edits.py cannot reach."""
+    """The source has a form, such as `bit_field += x` or `bit_field >>= n`, that edits.py cannot reach."""
+
+
+class _Inexact(NamedTuple):
+    """The user's lines on which these are still the CPU's."""
+
+    conversions: set[Line]
+    shifts: set[Line]
 
 
 def tuning(target: Target, in_step: bool) -> list[str]:
@@ -86,10 +96,15 @@ def compile(target: Target, unit: Unit, folder: Path) -> Assembly:
         unit = unit._replace(flags=[*unit.flags, *_ALWAYS_RETURN[: 1 if target.checked else 2]])
         result, inexact = _run_edited(target, unit, folder)
     assembly, log = result.text, unit.log + result.log
-    if inexact:
-        places = (f"{file}:{line}: error: write this conversion as a cast" for file, line in sorted(inexact))
-        message = "g++ cannot convert a real to an integer here as a GPU does: change it, or install clang"
-        raise ConversionError(message, "\n".join(places))
+    for lines, what, advice in (
+        (inexact.conversions, "convert a real to an integer", "write this conversion as a cast"),
+        (inexact.shifts, "shift", "shift a variable of an integer type, on a line of its own"),
+    ):
+        if lines:
+            places = "\n".join(f"{file}:{line}: error: {advice}" for file, line in sorted(lines))
+            raise ConversionError(
+                f"g++ cannot {what} here as a GPU does: change it, or install clang", places
+            )
     if unit.in_step:
         assembly = _TRACE.sub(lambda call: _redirected(call, target.checked), assembly)
     if coverage:
@@ -103,8 +118,7 @@ def debug_build(target: Target, unit: Unit, folder: Path) -> bytes:
     return output.read_bytes()
 
 
-def _run(target: Target, unit: Unit, folder: Path) -> tuple[Assembly, set[Line]]:
-    """Also gives the user's lines that convert a real to an integer."""
+def _run(target: Target, unit: Unit, folder: Path) -> tuple[Assembly, _Inexact]:
     symbols, statements = folder / "symbols", folder / "statements"
     for dump in (symbols, statements):
         dump.write_text("")
@@ -112,17 +126,22 @@ def _run(target: Target, unit: Unit, folder: Path) -> tuple[Assembly, set[Line]]
     assembly, log = target.run(
         "-S", "-o", "-", *unit.flags, *dumps, *_PREPROCESSED, text=unit.prelude + unit.text
     )
-    found = _CONVERSION.findall(statements.read_text(encoding="utf-8", errors="surrogateescape"))
-    lines = {(file, int(line)) for file, line in found if not file.startswith(unit.library)}
-    return Assembly(assembly, log, list(_declarations(symbols.read_text(errors="replace")))), lines
+    code = statements.read_text(encoding="utf-8", errors="surrogateescape")
+
+    def lines(pattern: re.Pattern[str]) -> set[Line]:
+        return {
+            (file, int(line)) for file, line in pattern.findall(code) if not file.startswith(unit.library)
+        }
+
+    declarations = list(_declarations(symbols.read_text(errors="replace")))
+    return Assembly(assembly, log, declarations), _Inexact(lines(_CONVERSION), lines(_SHIFT))
 
 
-def _run_edited(target: Target, unit: Unit, folder: Path) -> tuple[Assembly, set[Line]]:
-    """Also gives the lines whose conversions are still the CPU's."""
+def _run_edited(target: Target, unit: Unit, folder: Path) -> tuple[Assembly, _Inexact]:
     editor = Editor(unit.text, unit.library)
     failed: set[Edit] = set()
 
-    def run(edits: set[Edit]) -> tuple[Assembly, set[Line]]:
+    def run(edits: set[Edit]) -> tuple[Assembly, _Inexact]:
         return _run(target, unit._replace(text=editor.apply(edits)), folder)
 
     made = likely = editor.shifts() | (editor.likely_casts() if unit.mentions_reals() else set())
@@ -135,8 +154,9 @@ def _run_edited(target: Target, unit: Unit, folder: Path) -> tuple[Assembly, set
         result, lines = run(made)
     finders: list[Callable[[], set[Edit]]] = [
         lambda: likely,
-        lambda: editor.casts(lines),
-        lambda: _implicit_conversions(target, unit, editor) if lines else set(),
+        lambda: editor.shifts_on(lines.shifts),
+        lambda: editor.casts(lines.conversions),
+        lambda: _implicit_conversions(target, unit, editor) if lines.conversions else set(),
     ]
     for find in finders:
         edits = find() - made - failed

@@ -7,6 +7,8 @@
 
 namespace gpuabstract::conversions {
 
+template <class T> constexpr bool has_bits = is_integer<T> || is_among<T, __int128, unsigned __int128>;
+
 template <class T> struct Shifted {
     T value;
 
@@ -44,7 +46,7 @@ struct Shift {};
 #define GPUABSTRACT_SHIFT_(op)                                                      \
     template <class T, typename Only<!__is_class(T)>::Type = 0>                     \
     GPUABSTRACT_DEVICE_ constexpr auto operator op(T value, Shift) {                \
-        if constexpr (is_integer<T> || is_among<T, bool>) {                         \
+        if constexpr (has_bits<T> || is_among<T, bool>) {                           \
             return Shifted<decltype(+value)>{value};                                \
         } else {                                                                    \
             return value;                                                           \
@@ -57,7 +59,7 @@ GPUABSTRACT_SHIFT_(>>)
 #undef GPUABSTRACT_SHIFT_
 
 template <class T> GPUABSTRACT_DEVICE_ constexpr decltype(auto) operator->*(T&& place, Shift) {
-    if constexpr (is_integer<Plain<T>>) {
+    if constexpr (has_bits<Plain<T>>) {
         return ShiftedInPlace<T>{place};
     } else {
         return static_cast<T&&>(place);
