@@ -8,6 +8,7 @@ import re
 
 MASKLESS = r"__(?:shfl(?:_up|_down|_xor)?|ballot|any|all|lane_id)"
 
+_VERDICT = "#define GPUABSTRACT_TRUST_"
 _SAYS_64 = re.compile(
     r"(?<![\w.])(?:6[34]|0x0*(?:3f|40|f{16}))[ul]*(?![\w.])|(?:<<|>>)=?\s*6u?\b", re.IGNORECASE
 )
@@ -27,4 +28,8 @@ def verdict(code: str, warp_size: int) -> list[str]:
         trust = "says_64_"
     else:
         trust = "uses_warp_size_" if _ASKS_FOR_WIDTH.search(code) else "says_nothing_"
-    return [f"#define GPUABSTRACT_TRUST_ gpuabstract::{trust}"]
+    return [f"{_VERDICT} gpuabstract::{trust}"]
+
+
+def has_verdict(preamble: str) -> bool:
+    return _VERDICT in preamble

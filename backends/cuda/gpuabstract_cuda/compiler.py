@@ -5,11 +5,11 @@ import os
 import re
 from codecs import BOM_UTF8
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from ctypes import CDLL, POINTER, byref, c_int
 from pathlib import Path
 
-from gpuabstract.compiler import Build, Image, Request
+from gpuabstract.compiler import Build, Image, Refusal, Request, wavefronts
 from gpuabstract.compiler.includes import Header, user_headers
 from gpuabstract.compiler.interface import file_identity
 from gpuabstract.compiler.preamble import Preamble
@@ -18,7 +18,7 @@ from gpuabstract.compiler.symbols import without_comments
 from gpuabstract.errors import CompileError, NotConfiguredError
 from gpuabstract.plugin import Function, Library
 from gpuabstract.plugin.driver_api import RuntimeCompiler, out, rtc
-from gpuabstract_cuda import binaries, nvcc, toolkit
+from gpuabstract_cuda import binaries, nvcc, spinning, toolkit
 
 TOOLKIT_FOLDERS = [f"{root}/{folder}" for root in toolkit.ROOTS for folder in ("lib64", "lib")]
 LIBRARY = Library(
@@ -35,6 +35,11 @@ _NEEDS_CCCL = re.compile(
 )
 # What --minimal leaves out, to save a sixth of a small source's time: textures, surfaces and the runtime API.
 _NEEDS_RUNTIME = re.compile(r"\b(?:tex|surf|CU|(?:make_|_+)?cuda|__nv|include|libraryProp|import)|<<<")
+_SPINS = (
+    "calls one of HIP's mask-less warp functions after a loop that may wait for another thread, "
+    "and NVIDIA's GPUs would leave out the lanes that are still in it"
+)
+_AFTER_SPINNING = "note: call __syncwarp() after that loop, or use the _sync function"
 _FIRST_WITH_MINIMAL = 12, 4
 _FIRST_WITHOUT_CONSTANTS = 12, 3
 _OLDEST_PTX = 75  # that every NVRTC knows
@@ -100,7 +105,8 @@ class Nvrtc(RuntimeCompiler):
 
     def compile_device_code(self, request: Request) -> Image:
         try:
-            return super().compile_device_code(request)._replace(architecture=architecture_of(request))
+            image = _refusing_spins(super().compile_device_code, request)
+            return image._replace(architecture=architecture_of(request))
         except CompileError as error:
             if _NEEDS_CCCL.search(request.text) and not toolkit.has_cccl(self._toolkit_folders):
                 error.log += (
@@ -133,7 +139,9 @@ class Nvrtc(RuntimeCompiler):
             return super().compile_whole_file(request, failure)
         prepared = Preamble(request, has_library=False, has_system=True).request()
         try:
-            return nvcc.compile_whole_file(program, prepared, self._toolkit_folders)
+            return _refusing_spins(
+                lambda r: nvcc.compile_whole_file(program, r, self._toolkit_folders), prepared
+            )
         except CompileError as error:
             return super().compile_whole_file(request, error)
 
@@ -163,6 +171,23 @@ class Nvrtc(RuntimeCompiler):
         if not match or int(match[1]) not in known:
             names = ", ".join(f"sm_{number}" for number in known)
             raise CompileError(f"{self.path} does not know the architecture {architecture!r}, only {names}")
+
+
+def _refusing_spins(compile: Callable[[Request], Image], request: Request) -> Image:
+    image = compile(request)
+    if not wavefronts.has_verdict(request.preamble):
+        return image
+    virtual = architecture_of(request).replace("sm_", "compute_")
+    ptx = compile(_without_architecture(request)._replace(architecture=virtual))
+    symbols = spinning.unsafe_kernels(ptx.binary.decode(errors="replace"))
+    # The symbol of a static kernel can differ between builds.
+    found = [(kernel.name, kernel.signature) for kernel in ptx.kernels if kernel.symbol in symbols]
+    unsafe = [kernel for kernel in image.kernels if (kernel.name, kernel.signature) in found]
+    refused = [
+        Refusal(kernel.name, kernel.symbol, f"{kernel.name} {_SPINS}", _AFTER_SPINNING) for kernel in unsafe
+    ]
+    kernels = tuple(kernel for kernel in image.kernels if kernel not in unsafe)
+    return image._replace(kernels=kernels, refused=(*image.refused, *refused))
 
 
 def _marked_headers(request: Request) -> list[Header]:

@@ -81,7 +81,7 @@ EVERY_FOURTH = np.tile(0x11111111 << np.arange(4), 8)
 )
 def test_lanes_meet_only_in_the_same_round_and_branch(gpu_device, gpu_stream, name):
     rounds, out = gpu_stream.to_device(np.array([4], np.int32)), gpu_stream.zeros(32, np.uint32)
-    kernel = gpu_device.compile(KERNELS / "hip_together.cu", warp_size=32).kernel(name)
+    kernel = gpu_device.compile(KERNELS / "hip_together.cu").kernel(name)
     kernel.launch(gpu_stream, 1, 32, rounds, out)
     assert_holds(gpu_stream, out, EVERY_FOURTH)
 
@@ -91,14 +91,20 @@ def test_lanes_meet_only_in_the_same_round_and_branch(gpu_device, gpu_stream, na
     ("name", "expected"),
     [
         ("vote", [0xFFFFFFFF] * 32),
+        ("joined", [0xFFFFFFFF] * 32),
         ("shuffle", (np.arange(32) ^ 1) + 1),
+        ("rounds", EVERY_FOURTH),
         ("ahead", [0xFF] * 8 + [0] * 24),
     ],
 )
 def test_a_lane_that_spins_is_not_left_out(gpu_device, gpu_stream, is_atomic, name, expected):
     # The host's lanes wait for thousands of turns before they give up on one that is behind.
-    defines = {"ATOMIC": is_atomic, "SPINS": 50_000 if gpu_device.backend == "host" else 20}
-    kernel = gpu_device.compile(KERNELS / "hip_spinning.cu", defines=defines).kernel(name)
-    flag, out = gpu_stream.to_device(np.array([0, 0, 4], np.int32)), gpu_stream.zeros(32, np.uint32)
-    kernel.launch(gpu_stream, 1, 64, flag, out)
+    spins = 50_000 if gpu_device.backend == "host" else 20
+    module = gpu_device.compile(KERNELS / "hip_spinning.cu", defines={"ATOMIC": is_atomic})
+    if gpu_device.backend == "cuda" and name != "joined":  # NVIDIA's GPUs cannot be made to wait
+        with pytest.raises(gpu.CompileError, match="would leave out the lanes"):
+            module.kernel(name)
+        return
+    flag, out = gpu_stream.to_device(np.array([0, 0, 4, spins], np.int32)), gpu_stream.zeros(32, np.uint32)
+    module.kernel(name).launch(gpu_stream, 1, 64, flag, out)
     assert_holds(gpu_stream, out, np.array(expected))

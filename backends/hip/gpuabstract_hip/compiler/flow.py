@@ -41,6 +41,25 @@ class Flow:
         """The blocks that lanes can run from `start` on, before they meet the branch's other lanes."""
         return self.reach([start], [self._meeting_points.get(branch, _END)])
 
+    @functools.cached_property
+    def loops(self) -> dict[str, set[str]]:
+        """The blocks of each, by its header, outer loops first."""
+        loops = {}
+        for header, position in self._position.items():
+            latches = [s for s in self._predecessors[header] if self._position.get(s, -1) >= position]
+            if latches:
+                loops[header] = ir.reach(latches, {**self._predecessors, header: []}.__getitem__) | {header}
+        return loops
+
+    def in_order(self) -> list[str]:
+        """Each block after those that lead to it, and all of a loop before what follows it."""
+
+        def key(label: str) -> list[int]:
+            headers = [header for header, body in self.loops.items() if label in body]
+            return [self._position.get(block, len(self.blocks)) for block in (*headers, label)]
+
+        return sorted(self.blocks, key=key)
+
     def spread(self, values: Iterable[str], passes: Callable[[str, str], bool]) -> tuple[set[str], set[str]]:
         """The values, and the blocks whose branches, depend on these. `passes` may say that an instruction's
         result does not depend on an operand."""

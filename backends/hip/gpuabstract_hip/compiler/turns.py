@@ -10,6 +10,7 @@ import re
 from collections.abc import Container
 
 from gpuabstract_hip.compiler import ir
+from gpuabstract_hip.compiler.flow import Flow
 from gpuabstract_hip.compiler.hazards import Meeting, meeting
 
 TAKE_TURN = "gpuabstract_take_turn"
@@ -29,7 +30,7 @@ def take_turns(module: ir.Module, kernel: ir.Function, spins: Container[str]) ->
     original[first] = original[first][len(start) :]
     slots = {f"%turn.{name}": kind for name, kind in _NOTE.items()} | {"%turn.answer": "i64"}
     _replace_phis(module, original, slots)
-    blocks, places, kinds = _cut_at_meetings(original)
+    blocks, places, kinds = _cut_at_meetings(_keeping_rounds(original))
     _save_values(module, blocks, slots)
     _share_slots(blocks, places, slots)
 
@@ -54,8 +55,26 @@ def take_turns(module: ir.Module, kernel: ir.Function, spins: Container[str]) ->
     )
 
 
+def _meet(kind: Meeting) -> str:
+    return f"call i64 @gpuabstract_meet(i32 {kind:d}, i64 0, i32 0, i32 0)"
+
+
+def _keeping_rounds(blocks: ir.Blocks) -> ir.Blocks:
+    """For HIP's mask-less functions: a lower place is behind, and no lane gets a round ahead of another."""
+    sites = {label for label, lines in blocks.items() if Meeting.CATCH_UP in map(meeting, lines)}
+    if not sites:
+        return blocks
+    for header, body in Flow(blocks).loops.items():
+        if body & sites:
+            end = f"{header}.0"
+            for label in body:
+                blocks[label][-1] = ir.substitute(blocks[label][-1], {header: end})
+            blocks[end] = [_meet(Meeting.CATCH_UP), f"br label {header}"]
+    return {label: blocks[label] for label in Flow(blocks).in_order()}
+
+
 def _with_pauses(lines: list[str], spins: Container[str]) -> list[str]:
-    pause = f"call i64 @gpuabstract_meet(i32 {Meeting.PAUSE:d}, i64 0, i32 0, i32 0)"
+    pause = _meet(Meeting.PAUSE)
     kept = (line for line in lines if not _STALE.search(line))
     return [_STALE_METADATA.sub("", new) for line in kept for new in [pause] * (line in spins) + [line]]
 

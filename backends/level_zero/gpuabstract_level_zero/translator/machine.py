@@ -116,9 +116,14 @@ class Machine:
         """Returns the blocks that follow a pause. For now, the blocks before them still lead there."""
         flow = Flow(routine)
         pausing = {label for label, block in routine.blocks.items() if any(map(self._is_pause, block))}
-        # Going on in the middle of a loop would give it a second way in, which crashes drivers.
+        in_step = waits.blocks_calling(routine, {waits.LANES_IN_STEP})
         for header, latch in reversed(flow.latches.items()):
-            if flow.loops[header] & pausing and flow.can_repeat(header, pausing):
+            # Else a lane could be a round ahead when it meets the others.
+            if flow.loops[header] & in_step:
+                routine.blocks[latch].insert(-1, Instruction("call", callee=waits.LANES_IN_STEP))
+                pausing.add(latch)
+            # Going on in the middle of a loop would give it a second way in, which crashes drivers.
+            elif flow.loops[header] & pausing and flow.can_repeat(header, pausing):
                 pause = waits.CATCH_UP if self._meets else _NEXT_ROUND
                 routine.blocks[latch].insert(-1, Instruction("call", callee=pause))
                 pausing.add(latch)

@@ -39,7 +39,7 @@ def add_implied_waits(routine: Routine, polling_callees: Container[str]) -> None
                 in_step = True
     if not any(is_poll(i) or i.callee in polling_callees for i in routine.instructions()):
         return
-    dependence, barriers = Dependence(routine), _blocks_calling(routine, BARRIERS)
+    dependence, barriers = Dependence(routine), blocks_calling(routine, BARRIERS)
     for header, latch in dependence.flow.latches.items():
         body = dependence.flow.loops[header]
         polls = _polls(definitions, [i for label in body for i in routine.blocks[label]], polling_callees)
@@ -57,9 +57,9 @@ def is_poll(instruction: Instruction) -> bool:
 
 def needs_scheduling(kernel: Routine) -> bool:
     """False if all of a block provably reaches each barrier, and all that a mask can name the same call."""
-    if _blocks_calling(kernel, {GIVE_WAY}):
+    if blocks_calling(kernel, {GIVE_WAY}):
         return True
-    barriers, masked = _blocks_calling(kernel, BARRIERS), _blocks_calling(kernel, MASKED)
+    barriers, masked = blocks_calling(kernel, BARRIERS), blocks_calling(kernel, MASKED)
     if not barriers and not masked:
         return False
     dependence = Dependence(kernel)
@@ -85,7 +85,7 @@ def _lanes_can_miss(kernel: Routine, dependence: Dependence, personal: list[str]
         for label, block in kernel.blocks.items()
     }
     waiting = {label for label, callee in first_waits.items() if callee}
-    masked = _blocks_calling(kernel, MASKED)
+    masked = blocks_calling(kernel, MASKED)
 
     def calls_with_mask(start: str) -> bool:
         return any(first_waits[label] in MASKED for label in flow.reach([start], waiting))
@@ -169,5 +169,5 @@ def _spaces(definitions: Mapping[str, Instruction], pointer: Operand) -> set[int
     return {origin.type.space for origin in origins(definitions, pointer, _ADDRESSING)}
 
 
-def _blocks_calling(routine: Routine, callees: Container[str]) -> set[str]:
+def blocks_calling(routine: Routine, callees: Container[str]) -> set[str]:
     return {label for label, block in routine.blocks.items() if any(i.callee in callees for i in block)}

@@ -3,7 +3,7 @@
 
 #define KERNEL(name) extern "C" __global__ void name(int* flag, unsigned* out)
 
-template <class T> __device__ __noinline__ unsigned together(T) { return __ballot(1); }
+template <class T> __device__ __noinline__ unsigned together(T) { return __ballot(threadIdx.x < warpSize); }
 
 KERNEL(rounds_of_for) {
     for (int round = 0; round < *flag; ++round) {

@@ -22,11 +22,11 @@ GPUABSTRACT_DEVICE_ WaveMask lanes_that_meet(Meeting kind, WaveMask mask, WaveMa
     return ready || can_move ? ready : alike;
 }
 
-// Whether no lane of this one's warp waits to catch up at an earlier place.
-GPUABSTRACT_DEVICE_ bool is_hindmost(WaveMask catching_up, unsigned place) {
+// Whether no lane of this one's warp is at an earlier place, of those that are given.
+GPUABSTRACT_DEVICE_ bool is_hindmost(WaveMask lanes, unsigned place) {
     bool is_last = true;
-    for (; catching_up; catching_up &= catching_up - 1) {
-        const unsigned other = __builtin_ctzll(catching_up);
+    for (; lanes; lanes &= lanes - 1) {
+        const unsigned other = __builtin_ctzll(lanes);
         is_last &= (other - warp_start() >= warpSize) | (word_of(place, other) >= place);
     }
     return is_last;
@@ -51,7 +51,7 @@ extern "C" GPUABSTRACT_DEVICE_ __attribute__((__used__)) bool gpuabstract_take_t
     const WaveMask catching_up = any(Meeting::catch_up) ? wave_ballot(kind == Meeting::catch_up) : 0;
     const WaveMask ready =
         lanes_that_meet(kind, mask << warp_start(), living, pausing | catching_up) | pausing;
-    const bool is_hindmost_here = is_hindmost(catching_up, place) & !LaneMask(ready >> warp_start());
+    const bool is_hindmost_here = is_hindmost(catching_up ? catching_up | ready : 0, place);
     const bool is_ready = kind == Meeting::catch_up ? is_hindmost_here : ready >> wave_lane() & 1;
     wave_barrier();
     const unsigned theirs = permute(word, source);

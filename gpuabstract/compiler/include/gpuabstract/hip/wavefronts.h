@@ -23,7 +23,17 @@
 #define __all(...) gpuabstract_all(__VA_ARGS__)
 #endif
 
-#ifndef GPUABSTRACT_TOGETHER_  // a backend may know better
+#if GPUABSTRACT_CUDA
+namespace gpuabstract {
+// The comment lets the backend refuse a kernel in which a lane could be missing because it spins.
+GPUABSTRACT_DEVICE_ unsigned lanes_together_() {
+    unsigned lanes_;
+    asm volatile("activemask.b32 %0; // gpuabstract_together" : "=r"(lanes_));
+    return lanes_;
+}
+}  // namespace gpuabstract
+#define GPUABSTRACT_TOGETHER_(line_) gpuabstract::lanes_together_()
+#elif !defined(GPUABSTRACT_TOGETHER_)  // a backend may know better
 #define GPUABSTRACT_TOGETHER_(line_) __activemask()
 #endif
 
