@@ -32,6 +32,14 @@ def test_a_shift_by_the_width_leaves_no_bits(stream, conversions):
     assert stream.to_host(out).tolist() == [-1, 0, -1, 1, 0, 16, 122, 4]
 
 
+@pytest.mark.parametrize("call", ["std::copy(&x, &x + 1, out)", "*out = std::accumulate(&x, &x + 1, 0)"])
+def test_a_conversion_in_a_template_of_the_library_saturates(device, stream, call):
+    source = f"#include <algorithm>\n#include <numeric>\n__global__ void k(float x, int* out) {{ {call}; }}"
+    out = stream.zeros(1, np.int32)
+    device.compile(source).kernel("k").launch(stream, 1, 1, 1e20, out)
+    assert stream.to_host(out).tolist() == [2**31 - 1]
+
+
 SHIFTS = """
 template <class T> constexpr int big = 1000;
 template <class T> struct Wrapped;

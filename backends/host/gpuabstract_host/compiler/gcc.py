@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from gpuabstract.compiler import INCLUDE
 from gpuabstract.errors import CompileError
 from gpuabstract_host.compiler import division, instrumenting, rounds
 from gpuabstract_host.compiler.edits import Edit, Editor, Line
@@ -54,6 +55,8 @@ _SHIFT = re.compile(rf"{_STATEMENT}[lr](?:shift|rotate)_expr, (?!.*, -?\d+, NULL
 _IMPLICIT_CONVERSION = re.compile(
     r"^<rows>:(\d+):(\d+): warning: .* to '(?!float'|double')[^']*'(?! \{aka '(?:float|double)')", re.M
 )
+# These convert the user's values. All other conversions of the library are within range.
+_GENERIC = (f"{INCLUDE}/gpuabstract/std/", f"{INCLUDE}/gpuabstract/cub/")
 _NODE = re.compile(r"\n(\S.*?)/(\d+) \(.*((?:\n .*)+)")
 _SYMBOL = re.compile(r"\n([^\s/]++)/(\d+) \(")
 _INITIALISER = re.compile(r"_GLOBAL__sub_I|_Z41__static_initialization")
@@ -64,7 +67,7 @@ class ConversionError(CompileError):
 
 
 class _Inexact(NamedTuple):
-    """The user's lines on which these are still the CPU's."""
+    """The lines on which these are still the CPU's."""
 
     conversions: set[Line]
     shifts: set[Line]
@@ -128,13 +131,12 @@ def _run(target: Target, unit: Unit, folder: Path) -> tuple[Assembly, _Inexact]:
     )
     code = statements.read_text(encoding="utf-8", errors="surrogateescape")
 
-    def lines(pattern: re.Pattern[str]) -> set[Line]:
-        return {
-            (file, int(line)) for file, line in pattern.findall(code) if not file.startswith(unit.library)
-        }
+    def lines(pattern: re.Pattern[str], generic: tuple[str, ...] = ()) -> set[Line]:
+        found = ((file, int(line)) for file, line in pattern.findall(code))
+        return {at for at in found if at[0].startswith(generic) or not at[0].startswith(unit.library)}
 
     declarations = list(_declarations(symbols.read_text(errors="replace")))
-    return Assembly(assembly, log, declarations), _Inexact(lines(_CONVERSION), lines(_SHIFT))
+    return Assembly(assembly, log, declarations), _Inexact(lines(_CONVERSION, _GENERIC), lines(_SHIFT))
 
 
 def _run_edited(target: Target, unit: Unit, folder: Path) -> tuple[Assembly, _Inexact]:
