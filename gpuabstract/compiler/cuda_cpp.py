@@ -1,11 +1,13 @@
 """What the built-in compilers share: one language, one set of options, and whole files."""
 
 from abc import abstractmethod
+from contextlib import nullcontext
 from pathlib import Path
 
 from gpuabstract.compiler import options
 from gpuabstract.compiler.image import Image
 from gpuabstract.compiler.interface import DEFAULT_WARP_SIZE, INCLUDE, Compiler, Request
+from gpuabstract.compiler.mirroring import mirrored
 from gpuabstract.compiler.preamble import Preamble
 from gpuabstract.compiler.read_only import refuse_assignments
 from gpuabstract.errors import CompileError, NotConfiguredError
@@ -25,6 +27,10 @@ class CudaCppCompiler(Compiler):
 
     def compile(self, request: Request) -> Image:
         request = options.normalise(request, self.is_nvidia)
+        with mirrored(request) if request.hides_paths else nullcontext(request) as request:
+            return self._compile_file(request)
+
+    def _compile_file(self, request: Request) -> Image:
         # To clang, a keyword that touches the quote is the literal's suffix.
         request = request._replace(text=request.text.replace('extern "C"__', 'extern "C" __'))
         if request.warp_size:

@@ -26,6 +26,7 @@ class Request(NamedTuple):
     preamble: str = ""  # source that goes before the user's
     headers: tuple[tuple[str, str], ...] = ()  # the name and text of headers that are in no file
     types: tuple[str, ...] = ()  # to describe, besides those that the kernels' parameters reach
+    hides_paths: bool = False  # whether the image must be the same wherever the user's headers lie
 
     def flags(self) -> list[str]:
         """The defines, folders and options as every compiler spells them."""

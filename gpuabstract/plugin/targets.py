@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 from gpuabstract.compiler.cache import compile_cached
 from gpuabstract.compiler.image import Image, pack
+from gpuabstract.compiler.includes import user_headers
 from gpuabstract.compiler.interface import Request
+from gpuabstract.compiler.options import normalise
 from gpuabstract.plugin import discovery
-from gpuabstract.settings import backend_name
+from gpuabstract.settings import CHECK, backend_name
 
 
 class Target(NamedTuple):
@@ -42,6 +44,9 @@ def compile_targets(
         requests.append((backend, request_for(backend, architecture or default() or of_device(backend))))
     images: dict[str, Image] = {}
     for backend, request in dict.fromkeys(requests):
+        # The checker's reports quote headers by their paths.
+        if user_headers(normalise(request, for_nvidia=False)).headers and not CHECK.get():
+            request = request._replace(hides_paths=True)
         # A new compiler, since a driver that has started can narrow the choice.
         image = compile_cached(discovery.platform(backend).compiler(), request)
         images.setdefault(image.target, image)

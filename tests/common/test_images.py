@@ -64,12 +64,22 @@ def test_damage_to_any_entry_is_refused(gpu_device, choices):
             gpu_device.load(damaged)
 
 
+ASSERTING = """#include <cassert>
+#include "../checks.h"
+#warning "this is old"
+__global__ void check(int* x) { assert(*x); }
+"""
+
+
 def test_the_command_gives_the_same_bytes_from_any_folder(gpu_device, choices, tmp_path):
     targets, defines = [*choices[0], choices[1]], {"FACTOR": 1, "FIELD": "int"}
     paths = [tmp_path / folder / "pair.cu" for folder in ("here", "some where/else")]
     for path in paths:
         path.parent.mkdir(parents=True)
-        path.write_text(SOURCE)
+        path.write_text(f'#include "checks.h"\n{SOURCE}')
+        (path.parent / "checks.h").write_text('#pragma once\n#include "inner/old.h"\n')
+        (path.parent / "inner").mkdir()
+        (path.parent / "inner/old.h").write_text(ASSERTING)
     output = tmp_path / "pair.gpu"
     flags = [f"--target={target}" for target in targets] + ["-DFACTOR=1", "-DFIELD=int", "-o", output]
     with started(
