@@ -8,10 +8,13 @@ from gpuabstract.algorithms.items import DType
 from gpuabstract.algorithms.plans import Source
 
 
-def result_dtype(device: Device, name: str, text: str, variables: dict[str, DType], usual: DType) -> DType:
+def result_dtype(
+    device: Device, name: str, text: str, variables: dict[str, DType], usual: DType, wraps: bool = True
+) -> DType:
     """`usual`, which numpy's arithmetic would give, unless the expression gives another kind of number.
 
-    So `x * 0.5` keeps a float32, although C++ makes a double of it, but it does not keep an integer.
+    So `x * 0.5` keeps a float32, although C++ makes a double of it, but it does not keep an integer. Without
+    `wraps`, an integer has C++'s type.
     """
     source = Source(*variables.values())
     source.expression(name, text, variables)
@@ -25,7 +28,7 @@ def result_dtype(device: Device, name: str, text: str, variables: dict[str, DTyp
         raise CompileError(f"{name}={text!r} does not give a number")
     dtype = np.dtype({"char": "int8", "bfloat16": "float32"}.get(found, found))
     if dtype.kind in "iu" and usual.kind in "iu":
-        return dtype if dtype.itemsize > max(usual.itemsize, 4) else usual
+        return usual if wraps and dtype.itemsize <= max(usual.itemsize, 4) else dtype
     if dtype.kind == "f" and usual.kind == "c":
         return np.finfo(usual).dtype
     return usual if dtype.kind == items.kind(usual) else dtype

@@ -129,10 +129,10 @@ class _Fold(Plan):
     ) -> Source:
         items.require_number(item, "x")
         if dtype is None:
-            dtype = (
-                item if transform is None else result_dtype(device, "transform", transform, {"x": item}, item)
-            )
-            if op in ("sum", "prod") and dtype.kind in "biu":
+            dtype, widens = item, op in ("sum", "prod")
+            if transform is not None:
+                dtype = result_dtype(device, "transform", transform, {"x": item}, item, wraps=not widens)
+            if widens and dtype.kind in "biu":
                 dtype = np.dtype(np.uint64 if dtype.kind == "u" else np.int64)
         items.require_number(dtype, "dtype")
         if item.kind == "c" and dtype.kind != "c" and transform is None:

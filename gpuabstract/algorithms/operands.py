@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from gpuabstract import Buffer, Stream
 from gpuabstract.algorithms.items import DType, alignment
+from gpuabstract.streams.capture import CaptureBranch
 
 COUNT = np.dtype(np.int64)
 BYTE = np.dtype(np.uint8)
@@ -90,11 +91,22 @@ def readable(stream: Stream, x: Buffer) -> Buffer:
     return packed
 
 
-def apart_from(stream: Stream, x: Buffer, out: Buffer) -> Buffer:
+def scratch(stream: Stream, name: str, count: int, dtype: DType) -> Buffer:
+    """Memory for one call. A graph keeps all that it uses, so the calls of a captured stream share theirs."""
+    calls = stream.calls
+    if not isinstance(calls, CaptureBranch):
+        return stream.empty(count, dtype)
+    size, kept = count * dtype.itemsize, calls.scratch
+    if name not in kept or kept[name].nbytes < size:
+        kept[name] = stream.empty(size, BYTE)
+    return kept[name][:size].view(dtype)  # type: ignore[no-any-return]
+
+
+def apart_from(stream: Stream, name: str, x: Buffer, out: Buffer) -> Buffer:
     """`x`, or a copy if it is `out`."""
     if x.address != out.address:
         return x
-    copy = stream.empty(x.shape, x.dtype)
+    copy = scratch(stream, name, x.size, x.dtype).reshape(x.shape)
     stream.copy(copy, x)
     return copy
 

@@ -16,6 +16,7 @@ from gpuabstract.algorithms.operands import (
     readable,
     require_apart,
     require_text,
+    scratch,
     writable,
 )
 from gpuabstract.algorithms.plans import Plan, Source, plan_for
@@ -66,7 +67,7 @@ def _select(
         plan = plan_for(Select, stream.device, tested.dtype, None, size, keeps_rest)
 
     count = None
-    if isinstance(out, tuple):
+    if isinstance(out, tuple | list):
         if len(out) != 2:
             raise ValueError("out is an array for the items, or a pair of that and one for the count")
         out, count = out
@@ -91,7 +92,7 @@ def _select(
     if not n:
         stream.fill(written_count, 0)
     elif gather:
-        indices = stream.empty(n, COUNT)
+        indices = scratch(stream, "indices", n, COUNT)
         plan.run(stream, n, None, tested, indices, written_count)
         gather.run(stream, packed, indices, None if keeps_rest else written_count, target)
     else:

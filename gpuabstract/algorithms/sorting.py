@@ -18,6 +18,7 @@ from gpuabstract.algorithms.operands import (
     deliver,
     readable,
     require_apart,
+    scratch,
     writable,
 )
 from gpuabstract.algorithms.plans import Plan, Source, plan_for
@@ -81,9 +82,9 @@ def sort_by_key(
         plan.run(stream, n, keys, values, keys_target, values_target, bool(descending))
     else:  # larger values move once, and not in every pass
         gather_keys, gather_values = gather_of(stream.device, keys), gather_of(stream.device, values)
-        order = argsort(stream, keys, descending=descending)
-        keys = apart_from(stream, readable(stream, keys), keys_target)
-        values = apart_from(stream, readable(stream, values), values_target)
+        order = argsort(stream, keys, descending=descending, out=scratch(stream, "indices", n, COUNT))
+        keys = apart_from(stream, "keys", readable(stream, keys), keys_target)
+        values = apart_from(stream, "values", readable(stream, values), values_target)
         gather_keys.run(stream, keys, order, None, keys_target)
         gather_values.run(stream, values, order, None, values_target)
     return deliver(stream, keys_out, keys_target), deliver(stream, values_out, values_target)
@@ -173,20 +174,20 @@ class Sort(Plan):
 
         # The passes write to two places in turn, and the last one to the outputs.
         final = (keys_out, values_out)
-        places = [final, self._spare(stream, n) if passes > 1 else final]
+        places = [final, self._spare(stream, "odd", n) if passes > 1 else final]
         if keys_out is None and passes > 2:
-            places[0] = self._spare(stream, n)
+            places[0] = self._spare(stream, "even", n)
         if passes % 2:  # so the first pass writes to the outputs too
             if keys is not None and keys_out is not None:
-                keys = apart_from(stream, keys, keys_out)
+                keys = apart_from(stream, "keys", keys, keys_out)
             if values is not None and values_out is not None:
-                values = apart_from(stream, values, values_out)
+                values = apart_from(stream, "values", values, values_out)
 
         if self._sums:
-            state = stream.empty(tiles * _RADIX, self._index)
+            state = scratch(stream, "state", tiles * _RADIX, self._index)
         else:
             row = _RADIX * self._index.itemsize
-            state = stream.empty((passes + 1 + 2 * tiles) * row, BYTE)  # sort.cu's Ledger
+            state = scratch(stream, "state", (passes + 1 + 2 * tiles) * row, BYTE)  # sort.cu's Ledger
             stream.fill(state[: (passes + 1 + tiles) * row], 0)
             blocks = max(min(self._survey_blocks, tiles), n >> 31)  # a block counts in 32 bits
             self._count(
@@ -203,5 +204,6 @@ class Sort(Plan):
             )
             keys, values = target
 
-    def _spare(self, stream: Stream, n: int) -> tuple[Buffer | None, Buffer | None]:
-        return stream.empty(n, self._key), None if self._value is None else stream.empty(n, self._value)
+    def _spare(self, stream: Stream, name: str, n: int) -> tuple[Buffer | None, Buffer | None]:
+        values = None if self._value is None else scratch(stream, f"{name} values", n, self._value)
+        return scratch(stream, f"{name} keys", n, self._key), values

@@ -1,5 +1,6 @@
 """Elementwise expressions."""
 
+import functools
 import re
 from typing import Any, Literal
 
@@ -38,13 +39,14 @@ def transform(
     described: list[Operand] = []
     arguments: list[Any] = []
     arrays: list[tuple[str, int]] = []
+    integers: list[tuple[int, int]] = []  # the places of Python's, among the operands and the arguments
     shape: tuple[int, ...] = ()
     for name, value in operands.items():
         if type(value) in _WEAK:
             described.append((name, "weak", _WEAK[type(value)]))
         elif isinstance(value, int):
-            wide = _INT64 if value < 1 << 63 else _UINT64
-            described.append((name, "weak", _INT32 if -(1 << 31) <= value < 1 << 31 else wide))
+            integers.append((len(described), len(arguments)))
+            described.append((name, "weak", _INT64))
         elif isinstance(value, np.generic):
             described.append((name, "scalar", value.dtype))
             value = value.item()
@@ -57,6 +59,10 @@ def transform(
             arrays.append((name, len(arguments)))
         arguments += (value.real, value.imag) if type(value) is complex else (value,)
 
+    if integers:
+        others = tuple(given for _, role, given in described if role != "weak")
+        for position, place in integers:
+            described[position] = _typed(described[position][0], arguments[place], others)
     if dtype is not None:
         dtype = np.dtype(dtype)
     if out is not None:
@@ -75,6 +81,34 @@ def transform(
     n, target = out.size, writable(stream, out)
     plan.transform(stream, -(-n // plan.tile), plan.threads, n, target, *arguments)
     return deliver(stream, out, target)
+
+
+def _typed(name: str, value: int, others: tuple[DType, ...]) -> Operand:
+    """As in numpy, a Python integer leaves the result's type to the others, if it fits in theirs."""
+    choices, has_reals = _integer_types(others)
+    for role, dtype, lowest, highest in choices:
+        if lowest <= value <= highest:
+            return name, role, dtype
+    if not has_reals:
+        raise OverflowError(f"{name}={value} has more than 64 bits")
+    return name, "weak", _WEAK[float]
+
+
+@functools.lru_cache(256)
+def _integer_types(others: tuple[DType, ...]) -> tuple[list[tuple[Role, DType, int, int]], bool]:
+    has_reals = any(items.kind(dtype) in "fc" for dtype in others)
+    strong: Role = "weak" if has_reals else "scalar"
+    choices = [(strong, dtype, *_span(dtype)) for dtype in (_INT32, _INT64, _UINT64)]
+    if integers := [dtype for dtype in others if dtype.kind in "iu"]:
+        widest = max(integers, key=lambda dtype: _span(dtype)[1])
+        lowest, highest = min(_span(dtype)[0] for dtype in integers), _span(widest)[1]
+        small = max(lowest, _span(_INT32)[0]), min(highest, _span(_INT32)[1])
+        return [("weak", _INT32, *small), ("weak", widest, *_span(widest)), *choices], has_reals
+    return choices[not has_reals :], has_reals  # beside booleans or alone, it has 64 bits
+
+
+def _span(dtype: DType) -> tuple[int, int]:
+    return np.iinfo(dtype).min, np.iinfo(dtype).max
 
 
 def _common(dtypes: list[DType]) -> DType:
@@ -102,9 +136,17 @@ class Transform(Plan):
         if items.kind(usual) in "fc":
             is_double = np.finfo(items.widened(usual)).bits == 64
         precise = {"f": np.dtype("f8" if is_double else "f4"), "c": np.dtype("c16" if is_double else "c8")}
+        passed_as = [
+            precise.get(given.kind, given) if role == "weak" else given for _, role, given in operands
+        ]
+        # C++ would compute in a narrower type than numpy does: a uint32 and an int32 in the former.
+        wider: dict[DType, DType] = {}
+        if is_double and items.kind(usual) in "fc":
+            wider = {given: precise[items.kind(given)] for given in passed_as if items.kind(given) in "fc"}
+        if any(given.kind == "i" for given in strong):
+            wider[np.dtype(np.uint32)] = _INT64
         variables = {
-            name: precise.get(given.kind, given) if role == "weak" else given
-            for name, role, given in operands
+            name: wider.get(given, given) for (name, _, _), given in zip(operands, passed_as, strict=True)
         }
         if dtype is None:
             dtype = result_dtype(device, "expression", expression, variables, usual)
@@ -113,13 +155,11 @@ class Transform(Plan):
         widest = max([dtype.itemsize, *(given.itemsize for _, role, given in operands if role == "array")])
         self.threads, rows, width = tuning.transform.threads, tuning.transform.rows(16), 16 // widest
         self.tile = self.threads * rows * width
-        source = Source(dtype, *variables.values())
+        source = Source(dtype, *passed_as)
         source.expression("expression", expression, variables)
         source.types(Output=items.stored(dtype))
         source.constants(form=f"Form::{tuning.form}", threads=self.threads, rows=rows, width=width)
-        widened = ", ".join(
-            f"static_cast<{items.computed(v)}>(x{i})" for i, v in enumerate(variables.values())
-        )
+        widened = ", ".join(f"static_cast<{items.computed(v)}>(x{i})" for i, v in enumerate(passed_as))
         declared = ", ".join(f"T{i} x{i}" for i in range(len(variables)))
         types = "".join(f", class T{i}" for i in range(len(variables)))
         applied = f"convert<Output>(user_expression({widened}))"
@@ -127,7 +167,7 @@ class Transform(Plan):
             f"template <int = 0{types}> GPUABSTRACT_INLINE Output apply({declared}) {{ return {applied}; }}"
         )
         source.file("transform")
-        passed = [_passed(f"x{i}", role, variables[name]) for i, (name, role, _) in enumerate(operands)]
+        passed = [_passed(f"x{i}", role, passed_as[i]) for i, (_, role, _) in enumerate(operands)]
         parameters, uses = "".join(f", {p}" for p, _ in passed), "".join(f", {use}" for _, use in passed)
         source.add(
             f"__global__ void __launch_bounds__(threads) elementwise(u64 n, void* out{parameters})"

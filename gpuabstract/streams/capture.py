@@ -104,6 +104,7 @@ class CaptureBranch(Recorder):
         super().__init__(calls.state, calls.lease)
         self.capture = capture
         self.after: frozenset[int] = frozenset()
+        self.scratch: dict[str, Any] = {}  # buffers that the algorithms use in turn
 
     def add(self, operation: Operation) -> None:
         if not self.capture.is_open:

@@ -2,12 +2,15 @@
 #pragma once
 
 #include <cuda/std/complex>
+#include <cuda/std/type_traits>
 
 #include "items.cuh"
 
 namespace algorithms {
 
 template <class T> using Complex = cuda::std::complex<T>;
+template <class T, class U>
+using OtherReal = cuda::std::enable_if_t<cuda::std::is_arithmetic_v<U> && !cuda::std::is_same_v<T, U>>;
 
 template <class T> GPUABSTRACT_INLINE bool has_nan(Complex<T> z) {
     return z.real() != z.real() || z.imag() != z.imag();
@@ -23,3 +26,17 @@ template <class T> GPUABSTRACT_INLINE Complex<T> maximum(Complex<T> a, Complex<T
 }
 
 }  // namespace algorithms
+
+// C++ has these only for the complex number's own real type, so that `z * 2` would not compile.
+#define GPUABSTRACT_MIXED(op)                                                                                  \
+    template <class T, class U, class = algorithms::OtherReal<T, U>>                                           \
+    GPUABSTRACT_INLINE auto operator op(algorithms::Complex<T> z, U x) { return z op static_cast<T>(x); }      \
+    template <class T, class U, class = algorithms::OtherReal<T, U>>                                           \
+    GPUABSTRACT_INLINE auto operator op(U x, algorithms::Complex<T> z) { return static_cast<T>(x) op z; }
+GPUABSTRACT_MIXED(+)
+GPUABSTRACT_MIXED(-)
+GPUABSTRACT_MIXED(*)
+GPUABSTRACT_MIXED(/)
+GPUABSTRACT_MIXED(==)
+GPUABSTRACT_MIXED(!=)
+#undef GPUABSTRACT_MIXED

@@ -53,6 +53,47 @@ def test_an_expression_takes_numbers_and_results_on_the_device(gpu_stream):
     assert_bits(gpu_stream, y, 5 * x - 6)
 
 
+@pytest.mark.gpu_needs("float64")
+@pytest.mark.parametrize(
+    ("expression", "x", "y"),
+    [
+        ("x + y", np.uint32([2, 1 << 31]), np.int32([-3, 1 << 30])),
+        ("x > y", np.uint32([0, 5]), -1),
+        ("x * y", np.uint32([3, 1 << 20]), 2654435761),
+        ("x * y", np.int32([(1 << 24) + 1]), np.float32([1])),
+        ("x * y", np.array([True, False]), 2),
+        ("x * y", np.float64([3]), 10**20),
+        ("y * x - 1", np.complex64([1 + 2j]), 2),
+        ("x / y", np.complex64([1 + 2j]), np.float64([4])),
+    ],
+)
+def test_operands_of_two_types_give_what_numpy_gives(gpu_stream, expression, x, y):
+    on_device = gpu_stream.to_device(y) if isinstance(y, np.ndarray) else y
+    result = algorithms.transform(gpu_stream, expression, x=gpu_stream.to_device(x), y=on_device)
+    assert_bits(gpu_stream, result, eval(expression))
+
+
+def test_an_integer_does_not_wrap_round_on_its_way_into_a_wider_result(gpu_stream):
+    x = gpu_stream.to_device(np.uint8([200, 3]))
+    assert_bits(gpu_stream, algorithms.reduce(gpu_stream, x, transform="x - 128"), np.array(-53))
+    assert_bits(gpu_stream, algorithms.transform(gpu_stream, "x + a", x=x, a=1000), np.int32([1200, 1003]))
+
+
+@pytest.mark.gpu_needs("graphs")
+def test_the_sorts_of_a_graph_share_their_scratch_memory(gpu_device, gpu_stream):
+    x = whole_numbers(3).repeat(20)
+    keys, outs = gpu_stream.to_device(x), [gpu_stream.empty(x.size - n, np.int64) for n in range(12)]
+    used = []
+    with gpu_stream.capture() as graph:
+        for out in outs:
+            algorithms.argsort(gpu_stream, keys[: out.size], out=out)
+            used.append(gpu_device.pool.stats().used_bytes)
+    assert used[-1] - used[0] < x.nbytes
+    graph.launch(gpu_stream)
+    for out in outs[::11]:
+        assert_bits(gpu_stream, out, checks.order_of(x[: out.size]))
+
+
 def test_a_mistake_shows_the_expression_and_not_the_kernel(gpu_stream):
     with pytest.raises(gpu.CompileError, match=r"(?s)where='x > limit'.*x \(float32\).*limit") as caught:
         algorithms.select(gpu_stream, gpu_stream.zeros(4, "f4"), where="x > limit")
