@@ -61,7 +61,7 @@ class Node:
         operation, earlier = self._step()
         if after is not None:
             earlier = _numbers(self.owner, after)
-            if self.number in self.owner.ancestors(earlier):
+            if self.owner.makes_cycle(self.number, earlier):
                 raise ValueError(f"{self!r} would wait for itself: that makes a cycle")
         is_reshaped = not (grid is block is shared is None)
         nowhere = _nowhere(self.owner.device)
@@ -102,12 +102,13 @@ class Graph(Closable):
     def nodes(self) -> tuple[Node, ...]:
         """Each Node, in the order in which they were added or captured."""
         steps = self._open().steps
-        if len(self._listed) != len(steps):
+        if len(listed := self._listed) != len(steps):
             kinds = {"copy": self._copier.copy_arrays, "fill": self._copier.fill_array}
-            for number in steps.keys() - self._nodes.keys():
+            numbers = list(steps)[len(listed) :]
+            for number in numbers:
                 submit = kinds.get(steps[number][0].name.partition(" ")[0])
                 self._nodes.setdefault(number, Node(self._state, number, submit))
-            self._listed = tuple(self._nodes[number] for number in list(steps))
+            self._listed = listed + tuple(map(self._nodes.__getitem__, numbers))
         return self._listed
 
     def add_launch(

@@ -78,11 +78,11 @@ class Kernel:
         Unless `block` is given, it is one that fills the device when each takes `shared` dynamic bytes.
         """
         launcher = self._launcher
-        if type(n) is int and n >= 0 and not shared:
+        if type(n) is int and 0 <= n < 1 << 29 and not shared:
             if block is None:
                 threads = launcher.best_block
                 return -(-n // threads), threads
-            if type(block) is int and 0 < block <= launcher.limits.block[0] and n <= launcher.limits.grid[0]:
+            if type(block) is int and 0 < block <= launcher.limits.block[0]:
                 return -(-n // block), block
         _held = self._open()
         return launcher.shapes.cover(n, block, shared)

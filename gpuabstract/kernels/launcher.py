@@ -25,7 +25,6 @@ from gpuabstract.streams.callback_guard import barred, is_barred
 from gpuabstract.streams.calls import Calls, calls_of, check_open
 from gpuabstract.streams.capture import Operation, drafted
 from gpuabstract.streams.device_state import DeviceState
-from gpuabstract.streams.graphs import BuiltGraph
 from gpuabstract.streams.leases import Lease
 from gpuabstract.streams.stream_state import StreamState
 
@@ -199,13 +198,6 @@ class Launch(NamedTuple):
         memory[: record.config_offset] = record.memory[: record.config_offset]
         CONFIG.pack_into(memory, record.config_offset, *config, 0)
         return Launch(self.launcher, block, self.uses, not config[0])
-
-    def update_in(self, graph: BuiltGraph, position: int) -> bool:
-        """Put it in the place of a launch of the same kernel. False if the graph must be built again."""
-        launcher, record = self.launcher, self.block.record
-        return not (launcher.device.observer or record.cooperative) and graph.update(
-            position, launcher.function, record
-        )
 
     def changed(
         self, state: StreamState, args: Sequence[Any] | None, grid: Any, block: Any, shared: Any

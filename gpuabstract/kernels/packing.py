@@ -271,4 +271,4 @@ def _renamed(code: CodeType, filename: str) -> CodeType:
     constants = tuple(
         _renamed(each, filename) if isinstance(each, CodeType) else each for each in code.co_consts
     )
-    return code.replace(co_filename=filename, co_consts=constants)
+    return code.replace(co_filename=filename, co_qualname=code.co_name, co_consts=constants)

@@ -49,7 +49,9 @@ def _real(packer: struct.Struct, value: Any) -> float:
             value = value[()]
         if not isinstance(value, numbers.Real | np.bool_):
             raise TypeError
-        value = float(value)
+        value, given = float(value), value
+        if math.isinf(value) and value != given:  # a long double
+            raise OverflowError("it is too large")
     try:
         packer.pack(value)
     except OverflowError:

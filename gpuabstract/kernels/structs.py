@@ -82,6 +82,8 @@ class Parts:
             return self._by_name(value)
         if not isinstance(value, tuple | list | np.ndarray) or self.overlap:
             raise TypeError(f"pass a dict with {'some of ' * self.overlap}the fields {', '.join(names)}")
+        if len(names) == 1 != len(value) and self.fields[0].layout.kind in ("array", "struct"):
+            return (value,)  # such as a std::array, for which C++ needs no inner braces either
         if len(value) != len(names):
             raise TypeError(f"that has {len(value)} values, for the fields {', '.join(names)}")
         return tuple(value)

@@ -41,7 +41,8 @@ def dtype_of(spec: DTypeLike) -> np.dtype[Any]:
 
 def axes_of(sizes: Any) -> Any:
     """One size, even as an array with no dimensions, becomes a sequence."""
-    return sizes if hasattr(sizes, "__len__") and getattr(sizes, "ndim", None) != 0 else (sizes,)
+    is_sequence = hasattr(sizes, "__len__") and not isinstance(sizes, set | frozenset | dict)
+    return sizes if is_sequence and getattr(sizes, "ndim", None) != 0 else (sizes,)
 
 
 def shape_of(shape: Shape, smallest: int = 0) -> tuple[int, ...]:

@@ -365,6 +365,10 @@ class Backend(ABC):
         """
         return False
 
+    def graph_replace(self, graph: int, position: int, run: Callable[[int], object]) -> bool:
+        """As `graph_update`, for a copy or a fill. `run` is a partial of the method that would queue it."""
+        return False
+
     def graph_destroy(self, graph: int) -> None:
         raise self._missing("graphs")
 

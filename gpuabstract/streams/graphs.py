@@ -7,7 +7,7 @@ import threading
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from gpuabstract.plugin import GraphStep, LaunchRecord
+from gpuabstract.plugin import GraphStep
 from gpuabstract.plugin.shield import shielded
 from gpuabstract.streams.calls import Between, check_open
 from gpuabstract.streams.capture import NOTHING, Operation
@@ -43,10 +43,16 @@ class BuiltGraph:
             else:
                 part.run(state)
 
-    def update(self, position: int, function: int, record: LaunchRecord) -> bool:
-        """False if the graph must be built again."""
-        graph, place = self._places[position]
-        return self._device.backend.graph_update(graph, place, function, record)
+    def update(self, position: int, operation: Operation) -> bool:
+        """Put it in the place of one of its kind. False if the graph must be built again."""
+        backend, details = self._device.backend, operation.details
+        if position not in self._places or _is_empty(operation) or self._device.observer:
+            return False
+        if details is None:
+            return backend.graph_replace(*self._places[position], operation.run)
+        record = details.block.record
+        function = details.launcher.function
+        return not record.cooperative and backend.graph_update(*self._places[position], function, record)
 
     def _add_graph(self, steps: dict[int, Step]) -> None:
         backend, first = self._device.backend, min(steps)
@@ -76,6 +82,7 @@ class GraphState:
         self._built: BuiltGraph | None = None  # outlasts the plan when a step is updated in place
         self._built_steps = 0  # how many there were then
         self._positions: dict[int, int] = {}  # of the steps in it
+        self._is_in_order = True  # whether each step surely waits only for lower numbers
         self._lock = threading.RLock()  # taken only out of Ctrl-C's reach
 
     def close(self) -> None:
@@ -97,6 +104,10 @@ class GraphState:
         self.device.reclaimer.make_room()
         return shielded(self._build)
 
+    def makes_cycle(self, number: int, after: frozenset[int]) -> bool:
+        is_in_order = self._is_in_order and max(after, default=-1) < number
+        return not is_in_order and number in self.ancestors(after)
+
     def ancestors(self, numbers: Collection[int]) -> set[int]:
         """Those steps, and all that they wait for."""
         found, frontier, steps = set(numbers), list(numbers), self.steps
@@ -110,14 +121,13 @@ class GraphState:
     def _replace(self, number: int, operation: Operation, after: frozenset[int]) -> None:
         with self._lock:
             earlier = self.step(number)[1]
-            plan, built, launch = self.plan, self._built, operation.details
-            position = self._positions.get(number)
-            is_in_place = after == earlier and hasattr(launch, "update_in") and not _is_empty(operation)
+            plan, built, position = self.plan, self._built, self._positions.get(number)
             self.plan = self._built = None  # a launch on another thread must wait for the outcome
-            if built and position is not None and is_in_place and launch.update_in(built, position):
+            if built and position is not None and after == earlier and built.update(position, operation):
                 self._built = built
             else:
                 built = None
+            self._is_in_order &= max(after, default=-1) < number
             self.steps[number] = operation, after
             # A plan visits every step. One made here spares the next launch a trip through `ready`,
             # but one for each of many updates in a row would cost their square.
@@ -144,7 +154,7 @@ class GraphState:
     def _ordered(self, steps: dict[int, tuple[Operation, frozenset[int]]]) -> list[Step]:
         """Those that do something, each after all that it waits for. Notes their positions."""
         order: Collection[int] = steps
-        if any(max(after, default=-1) > number for number, (_, after) in steps.items()):
+        if not self._is_in_order:
             sorter = graphlib.TopologicalSorter({number: after for number, (_, after) in steps.items()})
             order = list(sorter.static_order())
         ordered: list[Step] = []

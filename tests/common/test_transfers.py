@@ -236,3 +236,18 @@ def test_an_update_changes_one_launch_of_later_runs_only(gpu_device, bench):
 def test_any_fill_queues_at_most_two_operations(run_script):
     counts = [len(line.split()) for line in run_script("fill_calls").stdout.splitlines()]
     assert len(counts) == 15 and set(counts) <= {1, 2}
+
+
+@pytest.mark.parametrize("kind", ["copy", "fill", "strided copy"])
+def test_a_drivers_graph_is_updated_in_place(gpu_device, gpu_stream, monkeypatch, kind):
+    source, built = gpu_stream.to_device(np.full(64, 5, "u4")), []
+    targets = [gpu_stream.zeros(128, "u4")[np.s_[::2] if "strided" in kind else np.s_[:64]] for _ in "ab"]
+    backend, create = gpu_device.state.backend, gpu_device.state.backend.graph_create
+    monkeypatch.setattr(backend, "graph_create", lambda steps: built.append(steps) or create(steps))
+    graph, value = gpu_device.graph(), 5 if kind == "fill" else source
+    node = (graph.add_fill if kind == "fill" else graph.add_copy)(targets[0], value)
+    graph.launch(gpu_stream)
+    node.update(targets[1], value)
+    graph.launch(gpu_stream)
+    assert [gpu_stream.to_host(target).tolist() for target in targets] == [[5] * 64] * 2
+    assert len(built) == (1 if gpu_device.backend in ("cuda", "hip") else 2)

@@ -35,3 +35,12 @@ def test_names_bases_and_private_members(major):
     assert spelled["Derived"] == "int32 Base::id, char kind, int32 id"
     assert spelled["Secret"] == "Secret::Inner inner, const Secret::Inner* more"
     assert spelled["Flags"] == "char before, bit fields low, int32 after"
+
+
+@pytest.mark.parametrize("host_code", ["", "\n#include <iostream>\nint main() {}"], ids=["nvrtc", "nvcc"])
+@pytest.mark.parametrize("options", [[], ["-G"]])
+def test_debug_information_does_not_change_a_struct(options, host_code):
+    fields = "\n#ifdef __CUDACC_DEBUG__\nint line;\n#endif\nfloat value;"
+    source = f"struct S {{{fields}}}; __global__ void k(S*) {{}} {host_code}"
+    image = Nvrtc(driver_major=13).compile(make_request(source, "cuda", "compute_80", options=options))
+    assert image.dtype("S").names == (("line", "value") if options else ("value",))

@@ -13,6 +13,9 @@ from gpuabstract_hip import bindings
 from gpuabstract_hip.compiler import hiprtc
 
 COMMON_CONSTANTS = {
+    "GRAPH_NODE_TYPE_KERNEL": "hipGraphNodeTypeKernel",
+    "GRAPH_NODE_TYPE_MEMCPY": "hipGraphNodeTypeMemcpy",
+    "GRAPH_NODE_TYPE_MEMSET": "hipGraphNodeTypeMemset",
     "INVALID_VALUE": "hipErrorInvalidValue",
     "NOT_READY": "hipErrorNotReady",
     "PEER_ACCESS_ALREADY_ENABLED": "hipErrorPeerAccessAlreadyEnabled",

@@ -63,6 +63,7 @@ class CudaBackend(DriverBackend):
         self.dlpack_types = {"device": 2, "pinned": 3, "managed": 13}
         # The primary context is the one that PyTorch, CuPy and JAX use, so memory and streams mix.
         self.handle = out(c_void_p, driver.api().DevicePrimaryCtxRetain, device)
+        self.node_context = (self.handle,)
         scope = functools.partial(driver.with_context, self.handle)
         self.api = driver.dispatcher(scope)
         super().__init__(index, Calls(self.api, {}, scope, _WRONG_CONTEXT))

@@ -202,8 +202,13 @@ FUNCTIONS = bind({}, {name: f"cu{name}_v2" for name in _SECOND_VERSIONS}) | {
     "FuncGetParamInfo": Function((HANDLE, c_size_t, POINTER(c_size_t), POINTER(c_size_t)), optional=True),
     "FuncSetAttribute": Function((HANDLE, c_int, c_int)),
     "FuncSetCacheConfig": Function((HANDLE, c_int)),
+    "GraphKernelNodeGetParams": Function(
+        (HANDLE, POINTER(KernelNodeParams)), "cuGraphKernelNodeGetParams_v2"
+    ),
     "GraphExecKernelNodeSetParams": Function(
         (HANDLE, HANDLE, POINTER(KernelNodeParams)), "cuGraphExecKernelNodeSetParams_v2"
     ),
+    "GraphExecMemcpyNodeSetParams": Function((HANDLE, HANDLE, ADDRESS, HANDLE)),
+    "GraphExecMemsetNodeSetParams": Function((HANDLE, HANDLE, ADDRESS, HANDLE)),
     "LaunchKernelEx": Function((POINTER(LaunchConfig), HANDLE, OUT, OUT)),
 }

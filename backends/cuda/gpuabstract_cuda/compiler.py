@@ -101,7 +101,7 @@ class Nvrtc(RuntimeCompiler):
 
     def debug_options(self, request: Request, flags: list[str]) -> tuple[list[str], str]:
         virtual = flags[0].replace("sm_", "compute_")  # which stops before the assembler
-        return [virtual, *(flag for flag in flags[1:] if flag not in nvcc.DEBUG), *nvcc.DEBUG], "PTX"
+        return [virtual, *flags[1:], *nvcc.debug_flags(flags)], "PTX"
 
     def compile_device_code(self, request: Request) -> Image:
         try:

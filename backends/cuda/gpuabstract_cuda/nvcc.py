@@ -20,13 +20,18 @@ NVCC: settings.Setting[Path | None] = settings.Setting(
 )
 ADVICE = f"gpuabstract's `cuda` extra and the CUDA toolkit have it, or set {NVCC.variable} to its path"
 ADDITIONS = Path(__file__).with_name("include") / "additions"  # to NVIDIA's headers, for NVRTC too
-DEBUG = ("--device-debug", "--disable-warnings")
 
 _ADDRESS = "gpuabstract_address_"  # with a number, a variable that holds the address of a kernel asked for
 _HOLDER = re.compile(rf"^.*\.u64 {_ADDRESS}(\d+) = (?:generic\()?([\w$]+).*\n", re.MULTILINE)
 _ENTRY = re.compile(r"\.entry\s+(?!_ZN3cub|_ZN6thrust)([\w$]+)")  # those serve only their own host code
 _PROBE_KERNEL = re.compile(rf"^.*\.entry\s+\w*{PROBE}[^}}]*}}", re.MULTILINE)
 _PRELUDE = "#define GPUABSTRACT_WITH_HOST_CODE_\n#include <gpuabstract/environment.h>\n"
+
+
+def debug_flags(flags: Sequence[str]) -> list[str]:
+    """What to add to the real build's. The source must not see a difference, which could change a struct."""
+    debug = [] if "--device-debug" in flags else ["--device-debug", "-U__CUDACC_DEBUG__"]
+    return debug + ["--disable-warnings"] * ("--disable-warnings" not in flags)
 
 
 def find_nvcc(nvrtc: Path) -> Path | None:
@@ -71,7 +76,7 @@ class _FrontEnd:
         return Build(ptx.encode(), log, _ENTRY.findall(ptx), [held[str(n)] for n in range(len(addresses))])
 
     def debug_build(self, appendix: str) -> bytes:
-        return self._to_ptx(appendix, *(flag for flag in DEBUG if flag not in self._options))[0].encode()
+        return self._to_ptx(appendix, *debug_flags(self._options))[0].encode()
 
     def _to_ptx(self, appendix: str, *flags: str) -> tuple[str, str]:
         """And the log."""

@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from ctypes import byref, c_int, c_uint, c_void_p
 
 from gpuabstract.compiler import Compiler, Parameter, formats
@@ -196,6 +196,21 @@ class HipBackend(EventBackend):
         return self._updates[graph] <= _MOST_UPDATES and super().graph_update(
             graph, position, function, record
         )
+
+    def graph_replace(self, graph: int, position: int, run: Callable[[int], object]) -> bool:
+        self._updates[graph] += 1
+        if self._updates[graph] > _MOST_UPDATES:
+            return False
+        return bool(driver.with_device(self.index, super().graph_replace, graph, position, run))
+
+    def copy_node(self, graph: int, old: int, new: int, run: Callable[[int], object], kind: str) -> bool:
+        if kind != "Memcpy":
+            return super().copy_node(graph, old, new, run, kind)
+        if not (isinstance(run, functools.partial) and run.func == self.memcpy):
+            return False
+        # HIP describes no node that it captured from such a copy.
+        self.calls.GraphExecMemcpyNodeSetParams1D(graph, old, *run.args, MEMCPY_DEFAULT)
+        return True
 
     def graph_destroy(self, graph: int) -> None:
         self._updates.pop(graph, None)

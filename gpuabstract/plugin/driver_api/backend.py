@@ -1,21 +1,24 @@
 """The part of the Backend interface that is the same for CUDA and HIP."""
 
+import functools
 import threading
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
-from ctypes import Structure, byref, c_float, c_int, c_size_t, c_void_p
+from ctypes import Structure, byref, c_float, c_int, c_size_t, c_void_p, create_string_buffer
 
 from gpuabstract.errors import DeviceError
 from gpuabstract.plugin.backend import Backend, GraphStep, ReadyCall
 from gpuabstract.plugin.descriptions import KernelAttributes, Memory, MemoryInfo
 from gpuabstract.plugin.driver_api.bindings import Constant, IpcHandle
 from gpuabstract.plugin.driver_api.calls import LAST_DEFAULT_STREAM, Calls, out
-from gpuabstract.plugin.driver_api.capture import CapturedGraph, capture_graph
+from gpuabstract.plugin.driver_api.capture import CapturedGraph, capture_graph, instantiate, replace_node
 from gpuabstract.plugin.driver_api.external import Imports
 from gpuabstract.plugin.driver_api.gates import Gates
 from gpuabstract.plugin.kernel_backend import KernelBackend
 from gpuabstract.plugin.launch_record import LaunchRecord
 from gpuabstract.plugin.locking import locked
+
+_NODE_ROOM = 1024  # bytes for the description of a copy or a fill, which only the driver reads
 
 
 class DriverBackend(KernelBackend):
@@ -24,6 +27,7 @@ class DriverBackend(KernelBackend):
     max_threads_per_compute_unit: int
     closes_imported_descriptors: bool  # whether the driver does
     wait_value_mask: tuple[int, ...] = ()  # the last argument of StreamWaitValue32, where it has a mask
+    node_context: tuple[int, ...] = ()  # the last argument of an update of a copy or a fill, where it has one
 
     def __init__(self, index: int, calls: Calls) -> None:
         super().__init__()
@@ -175,11 +179,29 @@ class DriverBackend(KernelBackend):
 
     def graph_create(self, steps: Sequence[GraphStep]) -> int:
         with self._capturing:
-            graph = capture_graph(
-                self, self.calls, steps, self.capture_stream_create, self.capture_stream_destroy
-            )
+            graph = instantiate(self.calls, *self.capture(steps))
         self._graphs[graph.executable] = graph
         return graph.executable
+
+    def capture(self, steps: Sequence[GraphStep]) -> tuple[int, list[int]]:
+        return capture_graph(self, self.calls, steps, self.capture_stream_create, self.capture_stream_destroy)
+
+    def graph_replace(self, graph: int, position: int, run: Callable[[int], object]) -> bool:
+        with self._capturing:
+            template, (node,) = self.capture([GraphStep(run, 0, ())])
+        captured = self._graphs[graph]
+        copy = functools.partial(self.copy_node, graph, captured.nodes[position], node, run)
+        with self._launching_graph:
+            return replace_node(self.calls, captured, position, template, node, copy)
+
+    def copy_node(self, graph: int, old: int, new: int, run: Callable[[int], object], kind: str) -> bool:
+        """Make a node of an executable graph do what `new` does, which was captured from `run`."""
+        is_launch = kind == "Kernel"
+        description = self.kernel_node(0, LaunchRecord(())) if is_launch else create_string_buffer(_NODE_ROOM)
+        getattr(self.calls, f"Graph{kind}NodeGetParams")(new, description)
+        update = getattr(self.calls, f"GraphExec{kind}NodeSetParams")
+        update(graph, old, description, *(() if is_launch else self.node_context))
+        return True
 
     def graph_launch(self, graph: int, stream: int) -> None:
         locked(self._launching_graph, self._launch_graph, graph, stream)

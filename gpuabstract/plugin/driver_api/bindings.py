@@ -42,6 +42,9 @@ class Constant:
     FUNC_CONST_SIZE_BYTES = 2
     FUNC_LOCAL_SIZE_BYTES = 3
     FUNC_NUM_REGS = 4
+    GRAPH_NODE_TYPE_KERNEL = 0
+    GRAPH_NODE_TYPE_MEMCPY = 1
+    GRAPH_NODE_TYPE_MEMSET = 2
     EXTERNAL_MEMORY_OPAQUE_FD = 1
     EXTERNAL_MEMORY_DEDICATED = 1
     EXTERNAL_SEMAPHORE_OPAQUE_FD = 1
@@ -125,6 +128,10 @@ COMMON: dict[str, tuple[Any, ...]] = {
     "FuncGetAttribute": (POINTER(c_int), c_int, HANDLE),
     "OccupancyMaxActiveBlocksPerMultiprocessor": (POINTER(c_int), HANDLE, c_int, c_size_t),
     "GraphInstantiateWithFlags": (OUT, HANDLE, c_ulonglong),
+    "GraphGetNodes": (HANDLE, OUT, POINTER(c_size_t)),
+    "GraphNodeGetType": (HANDLE, POINTER(c_int)),
+    "GraphMemcpyNodeGetParams": (HANDLE, ADDRESS),
+    "GraphMemsetNodeGetParams": (HANDLE, ADDRESS),
     "GraphLaunch": (HANDLE, HANDLE),
     "GraphDestroy": (HANDLE,),
     "GraphExecDestroy": (HANDLE,),

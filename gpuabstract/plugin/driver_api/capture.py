@@ -9,10 +9,16 @@ from contextlib import ExitStack, suppress
 from ctypes import POINTER, byref, c_int, c_size_t, c_void_p
 from typing import NamedTuple
 
-from gpuabstract.errors import DeviceError
+from gpuabstract.errors import DeviceError, DeviceFaultError
 from gpuabstract.plugin.backend import Backend, GraphStep
 from gpuabstract.plugin.driver_api.bindings import Constant
 from gpuabstract.plugin.driver_api.calls import Calls, out
+
+_KINDS = {
+    Constant.GRAPH_NODE_TYPE_KERNEL: "Kernel",
+    Constant.GRAPH_NODE_TYPE_MEMCPY: "Memcpy",
+    Constant.GRAPH_NODE_TYPE_MEMSET: "Memset",
+}
 
 
 class CapturedGraph(NamedTuple):
@@ -21,13 +27,44 @@ class CapturedGraph(NamedTuple):
     nodes: list[int]  # the last of each step
 
 
+def instantiate(calls: Calls, template: int, nodes: list[int]) -> CapturedGraph:
+    try:
+        return CapturedGraph(out(c_void_p, calls.GraphInstantiateWithFlags, template, 0), template, nodes)
+    except BaseException:
+        _release(calls.GraphDestroy, template)
+        raise
+
+
+def replace_node(
+    calls: Calls, graph: CapturedGraph, position: int, template: int, node: int, copy: Callable[[str], bool]
+) -> bool:
+    """Give a step what the one node of another template does, and destroy that. False if the driver cannot.
+
+    `copy` does so, given the kind of both nodes as the driver's functions spell it.
+    """
+    try:
+        if _count(calls, template) != 1 or _count(calls, graph.template) != len(graph.nodes):
+            return False  # some step takes several nodes
+        kind, old_kind = (_KINDS.get(_type_of(calls, each)) for each in (node, graph.nodes[position]))
+        if not kind or kind != old_kind:
+            return False
+        return copy(kind)
+    except DeviceFaultError:
+        raise
+    except DeviceError:  # such as for another kind of memory
+        return False
+    finally:
+        _release(calls.GraphDestroy, template)
+
+
 def capture_graph(
     backend: Backend,
     calls: Calls,
     steps: Sequence[GraphStep],
     new_stream: Callable[[], int],
     destroy_stream: Callable[[int], None],
-) -> CapturedGraph:
+) -> tuple[int, list[int]]:
+    """The template, and the last node of each step."""
     with ExitStack() as cleanup:
 
         def temporary(handle: int, destroy: Callable[[int], None]) -> int:
@@ -71,9 +108,18 @@ def capture_graph(
             with suppress(DeviceError):
                 calls.StreamEndCapture(origin, byref(graph))
             raise
-        executable = out(c_void_p, calls.GraphInstantiateWithFlags, graph, 0)
         template, graph.value = graph.value or 0, None
-        return CapturedGraph(executable, template, nodes)
+        return template, nodes
+
+
+def _count(calls: Calls, template: int) -> int:
+    calls.GraphGetNodes(template, None, count := c_size_t())
+    return count.value
+
+
+def _type_of(calls: Calls, node: int) -> int:
+    calls.GraphNodeGetType(node, kind := c_int())
+    return kind.value
 
 
 def _latest_node(describe: Callable[..., None], stream: int) -> int:

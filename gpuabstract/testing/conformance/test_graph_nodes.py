@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import gpuabstract as gpu
-from gpuabstract.testing.conformance.support import MIB, assert_holds, eventually, stepped
+from gpuabstract.testing.conformance.support import MIB, assert_holds, eventually, held, stepped
 
 pytestmark = pytest.mark.gpu_needs("graphs")
 N = 64
@@ -123,6 +123,28 @@ def test_a_captured_graph_has_nodes_of_every_kind_to_update(gpu_stream, values, 
     graph.launch(gpu_stream)
     assert_holds(gpu_stream, first, stepped(1, 2))
     assert_holds(gpu_stream, second, [stepped(3, 4), 0] * (N // 2))
+
+
+@pytest.mark.gpu_needs("host_calls")
+@pytest.mark.parametrize("index", [np.s_[:N], np.s_[::2]], ids=["contiguous", "strided"])
+def test_queued_launches_keep_their_copies_and_fills(gpu_device, graph, gpu_stream, values, index):
+    targets = [gpu_stream.zeros(2 * N, np.uint32)[index] for _ in range(4)]
+    fill = graph.add_fill(values, 7)
+    copy = graph.add_copy(gpu_stream.empty(2 * N, np.uint32)[index], values, after=[fill])
+    graph.launch(gpu_stream)
+    with held(gpu_stream):
+        for turn, target in enumerate(targets[1:], 1):
+            fill.update(values[: N // turn], turn)
+            copy.update(target[turn:], values[turn:])
+            graph.launch(gpu_stream)
+    gpu_device.pool.trim()  # which frees the first target
+    copy.update(targets[0], values)
+    graph.launch(gpu_stream)
+    expected = np.full(N, 7, np.uint32)
+    for turn, target in enumerate(targets[1:], 1):
+        expected[: N // turn] = turn
+        assert_holds(gpu_stream, target, [0] * turn + [*expected[turn:]])
+    assert_holds(gpu_stream, targets[0], expected)
 
 
 def test_the_order_may_change(graph, gpu_stream, values, step):

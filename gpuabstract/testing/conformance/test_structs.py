@@ -97,6 +97,15 @@ def test_bases_arrays_enums_and_bools(module, gpu_stream):
         echo.launch(gpu_stream, 1, 1, cell | {"last": [(0.5, 5), (1.5, 6.5)]}, out)
 
 
+def test_a_wrapper_of_an_array_takes_the_items(gpu_device, gpu_stream):
+    source = """#include <cuda/std/array>
+    __global__ void last(cuda::std::array<int, 3> values, int* out) { *out = values[2]; }"""
+    last = gpu_device.compile(source).kernel("last")
+    assert [result_of(gpu_stream, last, given) for given in ([1, 2, 3], [[4, 5, 6]])] == [3, 6]
+    with pytest.raises(TypeError, match="has 2 values"):
+        result_of(gpu_stream, last, [1, 2])
+
+
 def test_a_union_takes_one_member(result):
     assert result("bits_of", {"real": 1.0}) == 0x3F800000
     assert result("bits_of", {"bits": 5}) == 5
