@@ -40,6 +40,29 @@ def test_a_conversion_in_a_template_of_the_library_saturates(device, stream, cal
     assert stream.to_host(out).tolist() == [2**31 - 1]
 
 
+@pytest.mark.parametrize("sign", ["signed", "unsigned"])
+def test_division_of_128_bits_does_not_fault(device, stream, sign):
+    source = f"""__global__ void divide(const long long* in, long long* out) {{
+        const int t = threadIdx.x;
+        const {sign} __int128 a = in[0], b = in[1 + t], c = in[3 + t], d = in[5 + t];
+        out += 4 * t;
+        out[0] = a / b, out[1] = a % c, out[2] = a / d, out[3] = a % d;
+    }}"""
+    out = stream.zeros((2, 4), np.int64)
+    device.compile(source).kernel("divide").launch(
+        stream, 1, 2, stream.to_device(np.array([47, *[5, 0] * 3])), out
+    )
+    assert stream.to_host(out).tolist() == [[9, 2, 9, 2], [-1] * 4]
+
+
+def test_tanh_is_within_nvidias_bound(device, stream):
+    source = "__global__ void k(double* x) { x[blockIdx.x] = tanh(x[blockIdx.x]); }"
+    x = np.append(np.linspace(-3, 3, 60_000), [0, 1e-310, 400, -np.inf])
+    values = stream.to_device(x)
+    device.compile(source).kernel("k").launch(stream, len(x), 1, values)
+    np.testing.assert_array_max_ulp(stream.to_host(values), np.tanh(x.astype(np.longdouble)).astype(float), 1)
+
+
 SHIFTS = """
 template <class T> constexpr int big = 1000;
 template <class T> struct Wrapped;

@@ -137,3 +137,30 @@ def test_both_compilers_keep_hips_lanes_in_the_same_round(device, stream, name):
     kernel = device.compile(support.KERNELS / "hip_together.cu", warp_size=32).kernel(name)
     kernel.launch(stream, 1, 32, stream.to_device(np.array([4], np.int32)), out)
     assert stream.to_host(out).tolist() == [0x11111111 << lane % 4 for lane in range(32)]
+
+
+@pytest.mark.parametrize(
+    ("declaration", "step"),
+    [
+        ("volatile int* s", "s[t] += s[t + half]"),
+        ("volatile int* s", "add(s, t, half)"),
+        ("int volatile(*s)", "s[t] += s[t + half]"),
+        ("__volatile__ int* s", "s[t] += s[t + half]"),
+        ("std::add_volatile_t<int>* s", "s[t] += s[t + half]"),
+    ],
+)
+def test_every_lane_sees_a_sum_through_volatile_memory(device, stream, declaration, step):
+    source = f"""#include <type_traits>
+    template <class T> __device__ __noinline__ void add(T* s, int t, int half) {{ s[t] += s[t + half]; }}
+    __global__ void sum(int* out) {{
+        __shared__ int cells[32];
+        const int t = threadIdx.x;
+        {declaration} = cells;
+        cells[t] = 1;
+        __syncthreads();
+        for (int half = 16; half; half /= 2) if (t < half) {step};
+        out[t] = s[0];
+    }}"""
+    out = stream.zeros(32, np.int32)
+    device.compile(source).kernel("sum").launch(stream, 1, 32, out)
+    assert stream.to_host(out).tolist() == [32] * 32

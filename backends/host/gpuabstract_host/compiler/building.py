@@ -50,6 +50,7 @@ _LINK = (
     "-fno-use-linker-plugin",
     "-Wl,--as-needed,-z,defs,-z,separate-code,-z,noexecstack",
 )
+_ARITHMETIC = ("tanh", *(f"__{u}{name}" for u in ("", "u") for name in ("divti3", "modti3", "divmodti4")))
 _LIBRARIES = ("-lm", "-lpthread", "-lc", "-lgcc", "-lc")
 
 
@@ -199,7 +200,7 @@ def _compile_copies(
 
 def _link(target: Target, folder: Path, assembly: str, others: Sequence[str]) -> bytes:
     (folder / "runtime.o").write_bytes(_runtime(target))
-    wrapped = ["printf", "__assert_fail", "__cxa_thread_atexit"]
+    wrapped = ["printf", "__assert_fail", "__cxa_thread_atexit", *_ARITHMETIC]
     inputs = ["runtime.o", "-x", "assembler", "-", "-x", "none", *others, *_LIBRARIES]
     wraps = [f"-Wl,--wrap={name}" for name in wrapped] + [*instrumenting.LINK] * target.checked
     target.run(*_LINK, *wraps, *inputs, "-o", "module.so", folder=folder, text=assembly)

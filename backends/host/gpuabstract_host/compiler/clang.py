@@ -55,7 +55,7 @@ def compile(target: Target, unit: Unit, folder: Path) -> Assembly:
     elif not target.checked:
         # clang finds too late that the indices can stay in registers, and vectorises only in a second run.
         ir = run("-emit-llvm", "-fno-vectorize", "-x", "ir", "-", text=ir)[0]
-    if unit.keeps_rounds():
+    if unit.in_step:
         assembly = rounds.keep_together(
             run("-x", "ir", "-", text=passes.inline_all(passes.mark_blocks(ir)))[0]
         )

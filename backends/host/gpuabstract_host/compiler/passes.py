@@ -111,7 +111,7 @@ def mark_blocks(ir: str) -> str:
         rf"  call void @{MARK}() convergent nomerge noduplicate\n\g<0>",
         _BACK_TO_HEADER.sub(through_the_end, ir),
     )
-    return f"{ir}declare void @{MARK}() nounwind\n"
+    return f"{ir}declare void @{MARK}() nounwind inaccessiblememonly\n"
 
 
 def step_at_volatile_accesses(ir: str) -> str:

@@ -39,8 +39,9 @@ _INITIALISED_SHARED = re.compile(
 )
 _REAL_TYPE = re.compile(r"\b(?:float|double)")
 _MASKLESS = re.compile(r"\bgpuabstract_(?:shfl(?:_up|_down|_xor)?|ballot|any|all)\b")  # wavefronts.h's names
+# With literals as 0, which leaves out `asm volatile("")`. A needless match costs only time.
 _NEEDS_STEPS = re.compile(
-    rf"\bvolatile\b(?!\s*\()|\b(?:__ldcv|__activemask|coalesced_threads)\b|{_MASKLESS.pattern}"
+    rf"volatile\w*+(?!\s*\(\s*0)|\b(?:add_cv\w*|__ldcv|__activemask|coalesced_threads)\b|{_MASKLESS.pattern}"
 )
 
 
@@ -80,7 +81,7 @@ class Unit(NamedTuple):
         # Flattened, the library's code has an address for each of the user's lines that calls it.
         settings = mark, "flatten, used" if self.in_step or self.is_checked else "used", self.library
         # Only within one function do addresses tell which lanes are behind.
-        noinline = "" if self.keeps_rounds() else _NOINLINE
+        noinline = "" if self.in_step else _NOINLINE
         return _translate_prelude(self.prelude, *settings), translate(self.text, *settings, noinline)
 
     def _search_users_code(self, pattern: re.Pattern[str]) -> re.Match[str] | None:

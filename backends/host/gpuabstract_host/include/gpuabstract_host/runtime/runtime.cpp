@@ -3,6 +3,7 @@
 // A kernel with C linkage hides a library function of the same name from this code, so it calls none
 // with an everyday name such as `write` or `raise`.
 
+#include "arithmetic.h"
 #include "engine.h"
 #include "grid.h"
 #include "library.h"
