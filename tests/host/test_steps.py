@@ -164,3 +164,21 @@ def test_every_lane_sees_a_sum_through_volatile_memory(device, stream, declarati
     out = stream.zeros(32, np.int32)
     device.compile(source).kernel("sum").launch(stream, 1, 32, out)
     assert stream.to_host(out).tolist() == [32] * 32
+
+
+def test_a_local_variable_is_told_by_its_stack_and_not_by_its_distance(device, stream):
+    """With no steps a thread runs up to the next barrier, so it does not see what later ones write."""
+    source = """
+    __device__ __attribute__((noinline)) void touch(volatile int* local) { *local = 1; }
+    __global__ void k(int* cells, int* out) {
+        int large[20000];
+        for (int round = 1; round <= 2; ++round) {
+            cells[threadIdx.x] = round;
+            touch(large + 19999 * cells[32]);
+            out[threadIdx.x] += cells[31] == round;
+            __syncthreads();
+        }
+    }"""
+    cells, out = stream.to_device(np.array([0] * 32 + [1], np.int32)), stream.zeros(32, np.int32)
+    device.compile(source).kernel("k").launch(stream, 1, 32, cells, out)
+    assert stream.to_host(out).tolist() == [0] * 31 + [2]

@@ -58,6 +58,8 @@ struct Block {
     bool is_last;  // the engine has taken back the later blocks
     bool has_parked_thread;
     u64 spinning_since;
+    abi::Range stacks;  // of the fibers
+    u64 loop_top;       // of the stack on which the block starts
     Warps* warps;
     const abi::Launch* launch;
     abi::Worker* worker;

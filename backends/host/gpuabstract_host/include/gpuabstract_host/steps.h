@@ -15,7 +15,10 @@ constexpr bool steps_check = is_checked;
 #endif
 
 __attribute__((noinline, no_sanitize_thread)) inline void step(u64 address, bool is_load, u64 place) {
-    if (address - reinterpret_cast<u64>(__builtin_frame_address(0)) < 16 << 10) return;  // a local variable
+    // Not for a local variable. The bounds must be exact, since shared memory may lie just above a stack.
+    const u64 frame = u64(__builtin_frame_address(0));
+    const auto [stacks, size] = block_.stacks;
+    if (frame - stacks < size ? address - stacks < size : address - frame < block_.loop_top - frame) return;
     const u32 rank = thread_rank();
     u64* recent = block_.warps->recent_addresses[rank];
     if (is_load && (address == recent[0] || address == recent[1]))

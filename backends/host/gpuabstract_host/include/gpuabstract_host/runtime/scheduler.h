@@ -52,6 +52,7 @@ Context fiber(char* stack_top, FiberEntry entry, u64 tag) {
 
 void prepare_fibers(Scheduler& s) {
     char* stacks = block_.worker->stacks(block_.worker, s.thread_count);
+    block_.stacks = {u64(stacks), s.thread_count * abi::Worker::stack_bytes};
     if constexpr (is_checked) hooks.begin_fibers(u64(stacks), s.thread_count * abi::Worker::stack_bytes);
     const u32* size = block_.launch->shape.block;
     u64 rank = 0;
@@ -220,6 +221,7 @@ void await_first_wait(Scheduler& s) {
 
 void begin_blocks(const abi::Launch* launch, abi::Worker* worker, const Threads* threads) {
     block_ = {};
+    block_.loop_top = u64(__builtin_frame_address(0));
     block_.launch = launch;
     block_.worker = worker;
     block_.threads = threads;
