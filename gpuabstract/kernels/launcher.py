@@ -35,15 +35,10 @@ _STREAM = struct.Struct("=Q")
 class ArgumentBlock:
     """A record, and the call that launches it."""
 
-    __slots__ = ("call", "function", "memory", "record", "words")
+    __slots__ = ("call", "memory", "record")
 
     def __init__(self, record: LaunchRecord, call: ReadyCall) -> None:
         self.record, self.memory, self.call = record, record.memory.obj, call
-        # The same call, a tenth of a microsecond sooner.
-        self.function: Callable[..., int | None] = call
-        self.words: tuple[Any, ...] = ()
-        if isinstance(call, functools.partial) and not call.keywords:
-            self.function, self.words = call.func, call.args
 
 
 class ModuleUse:
@@ -165,7 +160,7 @@ class Launcher:
         launch.aim(calls_of(stream).handle)
         packing = self._packing()
         packing.scope |= {f"holder{n}": holder for n, holder in enumerate(holders)}
-        packing.scope |= {"stream": stream, "block": launch.block, "otherwise": otherwise}
+        packing.scope |= {"stream": stream, "call": launch.block.call, "otherwise": otherwise}
         packing.scope |= {"recover": self.recover, "barred": barred, "is_barred": is_barred}
         return packing.define("bound", bound_source(len(holders)), f"<launch of {self.name}>")  # type: ignore[no-any-return]
 

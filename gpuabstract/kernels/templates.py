@@ -40,7 +40,7 @@ def make(module):
             return give_back(taken)
     if uses:
         return launcher.submit(calls, taken, uses, gx, itself())
-    if status := taken.function(*taken.words):
+    if status := taken.call():
         launcher.recover(taken.call, status)
     give_back(taken)
   itself = ref(launch)
@@ -68,8 +68,8 @@ def bound():
     calls = stream.calls
     key = calls.key
     if {tests} and not (barred and is_barred()):
-        if status := block.function(*block.words):
-            recover(block.call, status)
+        if status := call():
+            recover(call, status)
     else:
         otherwise()
 """

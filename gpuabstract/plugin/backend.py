@@ -57,6 +57,11 @@ class GraphStep(NamedTuple):
     after: tuple[int, ...]  # positions of steps in other lanes that it waits for
 
 
+EAGER = (
+    0.01  # seconds. A wait that is no longer never sleeps, which would end it a tenth of a millisecond late.
+)
+
+
 def poll(done: Callable[[], bool], timeout: float) -> bool:
     """Wait for something that can only be asked about: spin at first, then sleep between questions."""
     start = time.perf_counter()
@@ -64,7 +69,7 @@ def poll(done: Callable[[], bool], timeout: float) -> bool:
         waited = time.perf_counter() - start
         if waited >= timeout:
             return False
-        if waited > 1e-3:
+        if waited > 1e-3 and timeout > EAGER:
             time.sleep(min(waited / 32, 1e-3))
     return True
 

@@ -10,8 +10,8 @@ from gpuabstract.plugin import layouts
 from gpuabstract.plugin.layouts import Axis
 
 WIDEST_UNIT, _WIDEST_FILL = 16, 8  # bytes
-BLOCK = 128
-UNITS = 4  # for each thread
+BLOCK = 256
+UNITS = 2  # for each thread
 TILE = 32
 # The small kernels count in 32 bits. The large ones' parameter stays under Level Zero's 2 KiB.
 SMALL_AXES, SMALL_PATTERN = 4, 64

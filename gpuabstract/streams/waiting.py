@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from gpuabstract.errors import DeviceFaultError
+from gpuabstract.plugin.backend import EAGER
 from gpuabstract.streams import callback_guard
 from gpuabstract.streams.marks import Mark
 from gpuabstract.streams.reclaimer import mark_end
@@ -28,8 +29,8 @@ def deadline_of(timeout: float | None) -> float:
     return time.monotonic() + timeout
 
 
-def _remaining(deadline: float) -> float:
-    return max(0.0, min(SLICE, deadline - time.monotonic()))
+def _remaining(deadline: float, most: float) -> float:
+    return max(0.0, min(most, deadline - time.monotonic()))
 
 
 def is_reached(device: "DeviceState", mark: Mark, timeout: float = 0) -> bool:
@@ -42,7 +43,9 @@ def is_reached(device: "DeviceState", mark: Mark, timeout: float = 0) -> bool:
 
 
 def for_mark(device: "DeviceState", mark: Mark, deadline: float = math.inf) -> None:
-    while not is_reached(device, mark, _remaining(deadline)):
+    most = EAGER
+    while not is_reached(device, mark, _remaining(deadline, most)):
+        most = SLICE
         if time.monotonic() >= deadline:
             raise TimeoutError("the work was not over within the timeout")
 
@@ -51,7 +54,7 @@ def for_stream(state: StreamState, deadline: float = math.inf) -> None:
     """Wait for the work that is now on a stream, which the caller keeps open."""
     epoch, state.epoch = state.epoch, None
     try:
-        if not state.is_idle(SLICE if deadline == math.inf else _remaining(deadline)):
+        if not state.is_idle(EAGER if deadline == math.inf else _remaining(deadline, EAGER)):
             mark = state.mark()  # other threads may keep the stream busy for ever
             if epoch:
                 epoch.mark = mark
