@@ -57,19 +57,17 @@ class GraphStep(NamedTuple):
     after: tuple[int, ...]  # positions of steps in other lanes that it waits for
 
 
-EAGER = (
-    0.01  # seconds. A wait that is no longer never sleeps, which would end it a tenth of a millisecond late.
-)
+EAGER = 0.01  # seconds: the first part of a long wait, which should end without delay
 
 
-def poll(done: Callable[[], bool], timeout: float) -> bool:
+def poll(done: Callable[[], bool], timeout: float, spin: float = 1e-3) -> bool:
     """Wait for something that can only be asked about: spin at first, then sleep between questions."""
     start = time.perf_counter()
     while not done():
         waited = time.perf_counter() - start
         if waited >= timeout:
             return False
-        if waited > 1e-3 and timeout > EAGER:
+        if waited > spin:
             time.sleep(min(waited / 32, 1e-3))
     return True
 

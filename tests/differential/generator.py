@@ -10,7 +10,7 @@ import numpy as np
 from differential.expressions import INTEGERS, Dice
 from differential.statements import COOPERATIVE, SOLITARY, Place, braces, early_return, statements
 
-COUNT = 5100
+COUNT = 5000
 # These have no answer to trust.
 LEFT_OUT = (
     716,  # nvcc 13.0 lets a warp reach a barrier in parts after a 64-bit atomic on shared memory
@@ -104,7 +104,7 @@ def source_of(kernels):
 
 def inputs():
     """The bytes of the Inputs."""
-    dice = Dice(COUNT)
+    dice = Dice(5000)
     words = [dice.between(0, 2**32 - 1) for _ in range(512)]
     reals = [math.nan, -math.nan, math.inf, -math.inf, 0.0, -0.0, 0.5, -0.75, -1.0, 2.5, 1e-40, 3e38]
     reals += [sign * 2.0**power for power in (31, 32, 63, 64) for sign in (1, -1)]

@@ -5,7 +5,7 @@ import functools
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
-from gpuabstract.plugin.backend import ReadyCall, poll
+from gpuabstract.plugin.backend import EAGER, ReadyCall, poll
 from gpuabstract.plugin.dispatcher import Dispatcher, Scope
 from gpuabstract.plugin.driver_api.bindings import Constant
 
@@ -26,6 +26,11 @@ def out(kind: Any, function: Callable[..., object], *args: Any) -> Any:
     result = kind()
     function(ctypes.byref(result), *args)
     return result.value
+
+
+def _poll(done: Callable[[], bool], timeout: float) -> bool:
+    """A sleep ends a wait a tenth of a millisecond late. Each question lets go of the GIL."""
+    return poll(done, timeout, EAGER) if timeout <= EAGER else poll(done, timeout)
 
 
 class Calls:
@@ -75,7 +80,7 @@ class Calls:
         def wait(handle: int, timeout: float) -> bool:
             argument = as_argument(handle)
             if handle <= LAST_DEFAULT_STREAM:
-                return poll(lambda: self._ask_in_scope(name, argument), timeout)
+                return _poll(lambda: self._ask_in_scope(name, argument), timeout)
             status = query(argument)
             return not status or self._keep_asking(name, argument, status, timeout)
 
@@ -98,14 +103,14 @@ class Calls:
                 if (status := query(argument)) != _NOT_READY:
                     break
             else:
-                return poll(
+                return _poll(
                     lambda: not (now := query(argument)) or self._keep_asking(name, argument, now, 0), timeout
                 )
         if not status or status == _NOT_READY:
             return not status
         if status not in self._wrong_device:
             raise self._api.error(name, status)
-        return poll(lambda: self._ask_in_scope(name, argument), timeout)
+        return _poll(lambda: self._ask_in_scope(name, argument), timeout)
 
     def capture_watcher(self, stream: int) -> Callable[[], bool]:
         ask, argument = self._unconverted("StreamIsCapturing"), ctypes.c_void_p.from_param(stream)
