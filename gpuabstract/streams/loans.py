@@ -37,6 +37,7 @@ def _open(state: StreamState) -> Loans:
         reclaimer.fence(state)
     loans = Loans(_room(state))
     loans.end = Finalizer(reclaimer.repaid.append, (state, loans.held))
+    reclaimer.watched.add(state)  # twice, for the reasons of Reclaimer.hold
     state.loans = loans
     reclaimer.watched.add(state)
     return loans
