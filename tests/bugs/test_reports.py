@@ -20,6 +20,35 @@ __global__ void shift(int* x, int n) {
     int i = blockIdx.x * blockDim.x + threadIdx.x;
     x[i + 1 == n ? 0 : i] = i + 1;
 }
+
+__global__ void move(const int* x, int i, int* y, int j) { y[j] = x[i]; }
+__global__ void count(Mesh mesh, int i, int* y) { atomicAdd(&mesh.cells.data[i], *y + 1); }
+__device__ void set_if(bool is_set, int& item) { if (is_set) item = 7; }
+__global__ void only_point(int* x, int n, int* y) {
+    int *end = &x[n], &next = x[n];
+    y[0] = end - x + (n ? 0 : next);
+    set_if(!n, x[n + 1]);
+    x = y;
+    x[n] = 7;
+}
+
+#define AT(array, i) array[i]
+struct Pair { int left[4], right[4]; };
+template <class T> __device__ T pick(T i, T j) {
+    T near[4] = {1, 2, 3, 4}, far[4] = {0, 1, 2, 4};
+    return near[far[i]] << j;
+}
+__global__ void fixed(int i, int j, int k, int* out) {
+    Pair pair = {{i}, {j}};
+    *out = pick(i, 0);
+    for (int turn = 0; turn < 2; ++turn) *out += pair.left[j] + AT(pair.right, k);
+}
+
+__device__ __noinline__ int item(const int* items, int i) { return items[i]; }
+__global__ void reach(int i, int* out) {
+    int items[2] = {i, i};
+    *out = item(items, i);
+}
 """
 
 
@@ -60,6 +89,34 @@ def test_a_bare_address_may_reach_its_whole_buffer_while_that_is_open(stream, re
     x.close()
     stream.device.synchronize()
     assert "may have been closed" in report("set", address, 0)
+
+
+def test_a_subscript_may_not_reach_the_next_argument(stream, report):
+    whole = stream.zeros(10, "i4")
+    x, y = whole[:4], whole[4:]
+    assert report("move", x, 3, y, 0) == ""
+    assert "reads x[4], and x has 4 items" in report("move", x, 4, y, 1)
+    assert "writes y[-1], and y has 6 items" in report("move", x, 0, y, -1)
+    assert "reads x[5], and x has 4 items" in report("move", x, 5, whole, 0)
+    assert "updates mesh.cells.data[5], and mesh" in report("count", {"cells": (x, 4)}, 5, y)
+    assert report("only_point", x, 4, y) == ""
+
+
+@pytest.mark.parametrize(
+    ("indices", "name"),
+    [((4, 0, 0), "far"), ((3, 0, 0), "near"), ((0, 4, 0), "pair.left"), ((0, 0, 4), "pair.right")],
+)
+def test_of_several_fixed_arrays_in_a_line_the_right_one_is_named(stream, report, indices, name):
+    assert f"uses index 4 of {name}, which has 4 items" in report("fixed", *indices, stream.zeros(1, "i4"))
+
+
+@pytest.mark.parametrize("index", [1000, -1000])
+def test_a_pointer_that_leaves_a_local_array_far_behind(stream, report, index):
+    assert "goes outside a local array" in report("reach", index, stream.zeros(1, "i4"))
+
+
+def test_the_checkers_changes_to_a_source_leave_no_messages(module):
+    assert module.log == ""
 
 
 def test_an_empty_array_has_no_item(stream, report):

@@ -14,6 +14,7 @@ from gpuabstract_host.compiler.instrumenting import Notes
 from gpuabstract_host.toolchain import Target, find_compiler
 
 _PLACE = re.compile(r"^(.*):([1-9]\d*)(?: \(discriminator \d+\))?$", re.MULTILINE)
+_CALLERS = ("<gpuabstract>", "/gpuabstract_host/entry.h")  # of kernels
 _TOOLS = ("addr2line", "llvm-addr2line")
 
 
@@ -33,10 +34,10 @@ class Lines:
             file.write(self._binary)
             file.flush()
             output = subprocess.run([_tool(), "-i", "-e", file.name, hex(offset)], capture_output=True).stdout
-        places = [(path, int(number)) for path, number in _PLACE.findall(os.fsdecode(output))]
+        found = _PLACE.findall(os.fsdecode(output))
+        places = [(path, int(number)) for path, number in found if not path.endswith(_CALLERS)]
         own = [place for place in places if not place[0].startswith(tuple(self._notes.library))]
-        lines = [self._line(*place) for place in own or places[-1:]]
-        return [line for line in dict.fromkeys(lines) if line.file != "<gpuabstract>"]
+        return list(dict.fromkeys(self._line(*place) for place in own or places[-1:]))
 
     def _line(self, path: str, number: int) -> Line:
         """The tool puts the compiler's working folder before a name that has none."""

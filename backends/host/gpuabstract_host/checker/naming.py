@@ -36,6 +36,10 @@ def name_local(finding: native.Finding) -> Spot:
 def name_address(finding: native.Finding, launches: Sequence[Launch], source: str, item_size: int) -> Spot:
     """`source` is the line, and `item_size` is that of the finding's nearest buffer, or 0."""
     address, words = finding.address, set(re.findall(r"\w+", source))
+    if left := [
+        array for launch in launches for array in launch.arrays if array.name.encode() == finding.text
+    ]:
+        return _spot(_Thing(left[0]), address)
     if finding.is_shared:
         address -= (address >> 63) << 64
         things = [_variable(each, launches[0], finding.size) for each in launches[0].program.shared]

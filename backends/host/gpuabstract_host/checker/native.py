@@ -3,7 +3,7 @@
 import ctypes
 import enum
 import functools
-from ctypes import POINTER, Structure, c_bool, c_char, c_int64, c_uint32, c_uint64, c_void_p
+from ctypes import POINTER, Structure, c_bool, c_char, c_char_p, c_int64, c_uint32, c_uint64, c_void_p
 from typing import Any
 
 from gpuabstract.errors import OutOfMemoryError
@@ -82,6 +82,10 @@ class Unordered(Structure):
     _fields_ = (("stream", c_uint64), ("serial", c_uint64))
 
 
+class Argument(Structure):
+    _fields_ = (("name", c_char_p), ("address", c_uint64), ("bounds", abi.Range), ("limit", c_uint64))
+
+
 class Operation(Structure):
     _fields_ = (
         ("device", abi.Device),
@@ -92,6 +96,8 @@ class Operation(Structure):
         ("unordered_count", c_uint64),
         ("arrays", POINTER(abi.Range)),
         ("array_count", c_uint64),
+        ("arguments", POINTER(Argument)),
+        ("argument_count", c_uint64),
         ("program", POINTER(Program)),
         ("sites", c_void_p),
         ("work", c_void_p),

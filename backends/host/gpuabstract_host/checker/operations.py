@@ -11,6 +11,7 @@ from gpuabstract_host import abi, libc, strided
 from gpuabstract_host.checker import native
 from gpuabstract_host.checker.history import Step
 from gpuabstract_host.checker.programs import Program
+from gpuabstract_host.compiler import subscripts
 from gpuabstract_host.engine import Engine
 
 _SHAPE = struct.Struct("=7I")
@@ -28,7 +29,12 @@ class Launch(NamedTuple):
         return numbers[:3], numbers[3:6], numbers[6]
 
     def run(self, operation: native.Operation, engine: Engine, priority: int) -> None:
-        ranges = _joined(self.arrays)
+        arguments = [_argument(array) for array in self.arrays if array.address]
+        operation.arguments, operation.argument_count = (
+            native.array(native.Argument, arguments),
+            len(arguments),
+        )
+        ranges = _joined([bounds for _, _, bounds, _ in arguments])
         operation.arrays, operation.array_count = native.array(abi.Range, ranges), len(ranges)
         operation.program = ctypes.pointer(self.program.native)
         operation.sites = self.program.sites_of(kernel_of(self.packed))
@@ -117,10 +123,16 @@ def strides_of(array: ArrayArgument) -> Sequence[int]:
     return list(itertools.accumulate(array.shape[::-1], int.__mul__, initial=array.item_size))[-2::-1]
 
 
-def _joined(arrays: Sequence[ArrayArgument]) -> list[tuple[int, int]]:
+def _argument(array: ArrayArgument) -> tuple[bytes, int, tuple[int, int], int]:
+    low, high = bounds_of(array)
+    return array.name.encode(), array.address, (low, high - low), subscripts.limit_of(array.name)
+
+
+def _joined(arrays: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:
     """Starts and sizes in order. Arrays that overlap become one."""
     ranges: list[tuple[int, int]] = []
-    for low, high in sorted(bounds_of(array) for array in arrays if array.address):
+    for low, length in sorted(arrays):
+        high = low + length
         if ranges and (low < sum(ranges[-1]) or low == ranges[-1][0]):
             low, size = ranges.pop()
             high = max(high, low + size)

@@ -28,6 +28,7 @@ class Program:
         self.base = module.address_of(abi.ENTRY_POINT) - symbols[abi.ENTRY_POINT].value
         self.size = symbols[instrumenting.IMAGE_END].value
         self.lines = Lines(binary, notes)
+        self.compiled = notes.compiled
         found = (symbols[name] for name in notes.variables if name in symbols)
         self.variables = sorted(
             (Variable(_name(symbol.name), self.base + symbol.value, symbol.size) for symbol in found),

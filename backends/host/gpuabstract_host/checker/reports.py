@@ -1,11 +1,13 @@
 """Puts a finding into words."""
 
+import os
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from gpuabstract_host import abi
 from gpuabstract_host.checker import native
+from gpuabstract_host.checker.array_names import array_at
 from gpuabstract_host.checker.lines import Line
 from gpuabstract_host.checker.naming import Spot, name_address, name_local
 from gpuabstract_host.checker.native import Kind, Problem
@@ -60,8 +62,7 @@ class Report(NamedTuple):
         if problem == Problem.SHIFT:
             return f" shifts a value of {numbers[0]} bits by {numbers[1]}"
         if problem == Problem.INDEX:
-            array = re.sub(r" (?=\[)", "", text.decode(errors="replace").strip("'"))
-            return f" uses index {numbers[0]} of an array {array}"
+            return f" uses index {numbers[0]} of {self._fixed_array()}"
         if problem == Problem.VIEW_INDEX:
             axis, index, length = numbers
             return f" uses index {index} on axis {axis} of {self._view(own)}, which has length {length}"
@@ -79,6 +80,16 @@ class Report(NamedTuple):
         if problem == Problem.UNWRITTEN:
             return f" {own.verb()} {item}, which nothing has written; {whole}"
         return f" {own.verb()} {item}, and {whole}"
+
+    def _fixed_array(self) -> str:
+        assert self.step.launch
+        type_, _, file = os.fsdecode(self.finding.text).partition("\n")
+        array = array_at(self.step.launch.program.compiled, file, *self.finding.numbers[1:])
+        if not array or not (length := re.search(r"\[(\d+)\]", type_)):
+            return "an array " + re.sub(r" (?=\[)", "", type_.strip("'"))
+        if array.has_axes:
+            return f"{array.name}, on an axis of length {length[1]}"
+        return f"{array.name}, which has {length[1]} item{'s' * (length[1] != '1')}"
 
     def _view(self, own: "_Side") -> str:
         arrays = self.step.launch.arrays if self.step.launch else ()

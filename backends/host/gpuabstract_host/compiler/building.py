@@ -23,8 +23,10 @@ from gpuabstract.compiler.symbols import split_function
 from gpuabstract.errors import CompileError, Error, NotConfiguredError
 from gpuabstract_host import abi, architectures, binary
 from gpuabstract_host.compiler import (
+    changes,
     clang,
     copies,
+    forecasts,
     gcc,
     host_code,
     instrumenting,
@@ -32,7 +34,9 @@ from gpuabstract_host.compiler import (
     objects,
     source,
     steps,
+    subscripts,
     tables,
+    unrolling,
 )
 from gpuabstract_host.toolchain import Target, describe, find_compiler
 
@@ -137,13 +141,15 @@ def _build(
     if target.checked:
         guarded = contents.data_symbols()
         assembly = instrumenting.adapt(assembly, set(guarded))
+        assembly = forecasts.inline(assembly)
     assembly = tables.keep_names_local(assembly, contents.plain_names())
     assembly += tables.module(kernels, contents.variables())
     if extern_shared or target.checked:
         assembly += tables.dynamic_shared_memory(extern_shared, target.checked)
     linked = _link(target, folder, assembly, others)
     if target.checked:
-        linked = instrumenting.with_notes(linked, instrumenting.Notes(guarded, list(_LIBRARY), {}))
+        notes = instrumenting.Notes(guarded, list(_LIBRARY), {}, source.users_part(main.compiled, _LIBRARY))
+        linked = instrumenting.with_notes(linked, notes)
     sealed = binary.seal(linked, request.architecture)
     expanded = source.LINE_MARKER.sub("", main.text) if target.checked else ""  # reports name the parameters
     return Build(sealed, main.log, contents.kernel_symbols(), [kernel.symbol for kernel in kernels], expanded)
@@ -169,11 +175,17 @@ def _compile_copies(
 
     def compile_unit(unit: source.Unit) -> copies.Copy:
         run = functools.partial(compile_for, target, folder=folder)
-        assembly, log, declarations = local_arrays.compile_guarded(unit, run) if target.checked else run(unit)
+        finders = [
+            local_arrays.changes,
+            subscripts.changes,
+            *[unrolling.changes] * (not is_clang and not unit.in_step),
+        ]
+        result = changes.compile_changed(unit, finders, run) if target.checked else run(unit)
+        assembly, log, declarations, compiled = result
         host_code.refuse_ptx(assembly)
         contents = assemble(assembly + extra)
         host_code.refuse(declarations, contents.kernel_symbols(), contents.runs_at_load())
-        return copies.Copy(unit.text, log, assembly + extra, contents)
+        return copies.Copy(unit.text, compiled, log, assembly + extra, contents)
 
     def preprocess(in_step: bool) -> source.Unit:
         flags = [*target.flags(), *_KERNELS, *tuning(target, in_step), *request.flags(), "-fno-lto"]

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from gpuabstract.compiler.probing import DEBUG_TYPES
-from gpuabstract_host.compiler import instrumenting, passes, rounds
+from gpuabstract_host.compiler import index_uses, instrumenting, passes, rounds
 from gpuabstract_host.compiler.host_code import Declaration
 from gpuabstract_host.compiler.source import Assembly, Unit
 from gpuabstract_host.toolchain import Target, describe
@@ -43,13 +43,15 @@ def tuning(target: Target, in_step: bool) -> list[str]:
 def compile(target: Target, unit: Unit, folder: Path) -> Assembly:
     run = functools.partial(target.run, "-S", "-o", "-", *unit.flags)
     unoptimised = "-emit-llvm", "-Xclang", "-disable-llvm-passes"
-    ir, log = run(*unoptimised, "-x", "c++-cpp-output", "-", text="".join(unit.translated(_MARK)))
+    prelude, text = unit.translated(_MARK)
+    ir, log = run(*unoptimised, "-x", "c++-cpp-output", "-", text=prelude + text)
     declarations = list(_declarations(ir))
     ir = re.sub(r"(?m)^(attributes #.*) returns_twice\b", r"\1 nounwind", ir)
     ir = passes.limit_shifts(passes.guard_divisions(passes.saturate_conversions(ir)))
     ir = passes.keep_static_variables(ir)
     if target.checked:
         ir = passes.check_copies(passes.allow_pointers_outside_arrays(ir))
+        ir = index_uses.exempt_in_ir(passes.merge_loads_past_tests(ir))
     if unit.in_step:
         ir = passes.step_at_volatile_accesses(ir)
     elif not target.checked:
@@ -61,7 +63,7 @@ def compile(target: Target, unit: Unit, folder: Path) -> Assembly:
         )
     else:
         assembly = run("-x", "ir", "-", text=ir)[0]
-    return Assembly(assembly, unit.log + log, declarations)
+    return Assembly(assembly, unit.log + log, declarations, text)
 
 
 def debug_build(target: Target, unit: Unit, folder: Path) -> bytes:

@@ -19,6 +19,7 @@ _GROUP = re.compile(r'^(\s*\.section\s.*,"?)([^,]+,comdat)', re.MULTILINE)
 
 class Copy(NamedTuple):
     text: str  # preprocessed
+    compiled: str  # as Assembly.source
     log: str
     assembly: str
     contents: ObjectFile

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from gpuabstract.compiler import INCLUDE
 from gpuabstract.errors import CompileError
-from gpuabstract_host.compiler import division, instrumenting, rounds
+from gpuabstract_host.compiler import division, index_uses, instrumenting, rounds, unrolling
 from gpuabstract_host.compiler.edits import Edit, Editor, Line
 from gpuabstract_host.compiler.host_code import Declaration
 from gpuabstract_host.compiler.source import Assembly, Unit
@@ -23,10 +23,12 @@ _ALWAYS = (
     # Left as two branches, `x < width && y < height` can be moved out of the loop over threads.
     "--param=logical-op-non-short-circuit=0",
 )
+# Each call keeps an address of its own.
+_UNMERGED = ("-fno-crossjumping", "-fno-tree-tail-merge", "-fno-optimize-sibling-calls")
 # Code is neither moved, copied nor merged, so its addresses have the order of the source.
 _IN_ORDER = (
     *("-fno-reorder-blocks", "-fno-reorder-blocks-and-partition", "-fno-thread-jumps", "-fno-tree-ch"),
-    *("-fno-crossjumping", "-fno-tree-tail-merge", "-fno-optimize-sibling-calls"),
+    *_UNMERGED,
 )
 _TRACE_VOLATILE = (
     *(
@@ -82,7 +84,7 @@ def tuning(target: Target, in_step: bool) -> list[str]:
             f"{what} needs g++ {_FIRST_TO_TRACE_VOLATILE} or later, or clang++: set GPUABSTRACT_CXX"
         )
     if target.checked:
-        return [*_ALWAYS, *instrumenting.GCC, *_IN_ORDER, *_TRACE_VOLATILE]
+        return [*_ALWAYS, *instrumenting.GCC, *(_IN_ORDER if in_step else _UNMERGED), *_TRACE_VOLATILE]
     if in_step:
         return [*_ALWAYS, "-O2", *_IN_ORDER, *_TRACE_VOLATILE]
     # One vector store to threadIdx makes g++ think that pointers may reach it, and then it vectorises
@@ -93,7 +95,7 @@ def tuning(target: Target, in_step: bool) -> list[str]:
 def compile(target: Target, unit: Unit, folder: Path) -> Assembly:
     prelude, text = unit.translated(_MARK)
     coverage = ["-fsanitize-coverage=trace-pc"] * unit.keeps_rounds()
-    unit = unit._replace(prelude=prelude, text=text, flags=unit.flags + coverage)
+    unit = unit._replace(prelude=prelude, text=text, flags=[*unit.flags, *coverage, *unrolling.flags(text)])
     result, inexact = _run_edited(target, unit, folder)
     if "return-type]" in result.log:
         unit = unit._replace(flags=[*unit.flags, *_ALWAYS_RETURN[: 1 if target.checked else 2]])
@@ -110,9 +112,11 @@ def compile(target: Target, unit: Unit, folder: Path) -> Assembly:
             )
     if unit.in_step:
         assembly = _TRACE.sub(lambda call: _redirected(call, target.checked), assembly)
+    if target.checked:
+        assembly = index_uses.exempt_in_assembly(assembly)
     if coverage:
         assembly = rounds.keep_together(assembly)
-    return Assembly(division.guard(assembly), log, result.declarations)
+    return Assembly(division.guard(assembly), log, result.declarations, result.source)
 
 
 def debug_build(target: Target, unit: Unit, folder: Path) -> bytes:
@@ -136,7 +140,8 @@ def _run(target: Target, unit: Unit, folder: Path) -> tuple[Assembly, _Inexact]:
         return {at for at in found if at[0].startswith(generic) or not at[0].startswith(unit.library)}
 
     declarations = list(_declarations(symbols.read_text(errors="replace")))
-    return Assembly(assembly, log, declarations), _Inexact(lines(_CONVERSION, _GENERIC), lines(_SHIFT))
+    result = Assembly(assembly, unrolling.NOTES.sub("", log), declarations, unit.text)
+    return result, _Inexact(lines(_CONVERSION, _GENERIC), lines(_SHIFT))
 
 
 def _run_edited(target: Target, unit: Unit, folder: Path) -> tuple[Assembly, _Inexact]:

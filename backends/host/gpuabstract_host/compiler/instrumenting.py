@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from gpuabstract_host import binary
 
-VERSION = 3  # of hooks.h
+VERSION = 4  # of hooks.h
 VARIABLE_GAP = 4096  # as in checker/interface.h
 IMAGE_END = "gpuabstract_host_end"  # the symbol after all that is loaded
 LINK = (f"-Wl,--defsym={IMAGE_END}=_end",)
@@ -27,9 +27,13 @@ GCC = (
     "-fcaller-saves",
     "-fno-tree-loop-im",
     "-fno-tree-sink",
+    "-freorder-blocks-algorithm=stc",
+    # So that a small kernel becomes part of the loop over its threads.
+    *("-finline-small-functions", "-finline-functions", "--param=max-inline-insns-auto=150"),
 )
 CLANG = (*_BOTH, "-fno-optimize-sibling-calls", "-fsanitize=thread,array-bounds")
 CLANG_SETTINGS = (
+    "inline-threshold=1000",  # as for g++
     "disable-branch-fold",  # it would make one call of those on two lines
     *("tsan-distinguish-volatile", "tsan-instrument-read-before-write"),
     *("tsan-instrument-func-entry-exit=0", "tsan-instrument-atomics=0", "tsan-handle-cxx-exceptions=0"),
@@ -46,12 +50,6 @@ _LIBRARY_CALL = re.compile(
     r"(?=@PLT|\s)",
     re.MULTILINE,
 )
-# g++ does not take a dim3 for the constant that threads.h declares, and nearly every kernel reads this one.
-_BLOCK_SIZE_READ = re.compile(
-    r"^(\tleaq\t\S*7indices8blockDimE@dtpoff\(%\w+\), %rdi\n(?:(?:\t\.loc |\.L[BV]).*\n)*)"
-    r"\tcall\t__tsan_read4@PLT\n",
-    re.MULTILINE,
-)
 _NOTES_END = struct.Struct("<Q16s")  # their size, and _NOTES_MAGIC
 _NOTES_MAGIC = b"checker's notes."
 _LABEL = re.compile(r'^"?([^\s":]+)"?:', re.MULTILINE)
@@ -63,6 +61,7 @@ class Notes(NamedTuple):
     variables: list[str]  # the symbols that have gaps
     library: list[str]  # the folders of headers that are not the user's
     sources: dict[str, str]  # by the name of the file
+    compiled: str  # the user's code after all changes, which the compiler's columns are of
     version: int = VERSION
 
 
@@ -77,7 +76,7 @@ def read_notes(sealed: bytes) -> Notes | None:
     if not (data := _split(binary.contents(sealed))[1]):
         return None
     fields = json.loads(zlib.decompress(data))
-    return Notes(**fields) if fields["version"] == VERSION else Notes([], [], {}, fields["version"])
+    return Notes(**fields) if fields["version"] == VERSION else Notes([], [], {}, "", fields["version"])
 
 
 def _split(contents: bytes) -> tuple[bytes, bytes]:
@@ -98,4 +97,4 @@ def adapt(assembly: str, variables: Collection[str]) -> str:
         )
 
     assembly = _LIBRARY_CALL.sub(lambda call: f"{call[1]}gpuabstract_host_{call.lastgroup}", assembly)
-    return _LABEL.sub(with_gaps, _BLOCK_SIZE_READ.sub(r"\1", assembly))
+    return _LABEL.sub(with_gaps, assembly)

@@ -25,6 +25,9 @@ _COPY_OR_VECTOR = re.compile(
 _POINTER_BOUND = re.compile(
     r"(?:(icmp ule .*\n)  br i1 %[\w.]+|  br i1 false)(, .*\n\n.*\n  call void @__ubsan_handle_out_of_bounds)"
 )
+_HANDLER = re.compile(
+    r"^(declare .*@(?:__ubsan_handle_type_mismatch_v1|_ZN11gpuabstract10note_stray\w+)\(.*\)).*", re.MULTILINE
+)
 
 
 def saturate_conversions(ir: str) -> str:
@@ -158,6 +161,11 @@ def allow_pointers_outside_arrays(ir: str) -> str:
     The sanitizer tests an access with `ult`, and a pointer with `ule`. With a constant they look alike.
     """
     return _POINTER_BOUND.sub(r"\1  br i1 true\2", ir)
+
+
+def merge_loads_past_tests(ir: str) -> str:
+    """The calls for a misaligned pointer or a stray subscript change none of the kernel's memory."""
+    return _HANDLER.sub(r"\1 inaccessiblememonly nounwind willreturn", ir)
 
 
 def _lines(*instructions: str) -> str:

@@ -49,6 +49,7 @@ class Assembly(NamedTuple):
     text: str
     log: str
     declarations: list[Declaration]
+    source: str  # as the compiler had it, after the prelude
 
 
 class Unit(NamedTuple):
@@ -89,6 +90,13 @@ class Unit(NamedTuple):
         pieces = zip(parts[2::3], parts[3::3], strict=True)
         code = "".join(piece for file, piece in pieces if not file.startswith(self.library))
         return pattern.search(re.sub(LITERAL, "0", code))
+
+
+def users_part(text: str, library: tuple[str, ...]) -> str:
+    """With its line markers."""
+    parts = LINE_MARKER.split(text)
+    pieces = zip(parts[1::3], parts[2::3], parts[3::3], strict=True)
+    return "".join(f'# {line} "{file}"{code}' for line, file, code in pieces if not file.startswith(library))
 
 
 def split_prelude(text: str) -> tuple[str, str]:

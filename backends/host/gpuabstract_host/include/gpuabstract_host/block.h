@@ -64,6 +64,7 @@ struct Block {
     const abi::Launch* launch;
     abi::Worker* worker;
     const Threads* threads;
+    checks::Cursor* cursor;  // only if is_checked
 };
 
 extern __thread Block block_;
@@ -74,6 +75,9 @@ void begin_blocks(const abi::Launch*, abi::Worker*, const Threads*);
 // The loop's thread has ended: returns when the fibers have, too. Says whether to go on to the next block.
 bool finish_fibers();
 void park_thread();
+void begin_share(u64 first, u64 end, const void* stack_end);
+void enter_thread(u32 rank);
+void end_share();
 void check_access(const void* address, u64 size, u32 kind);
 void enter_local(void* address, u64 size, u64 item_size, const char* name);
 void leave_local();

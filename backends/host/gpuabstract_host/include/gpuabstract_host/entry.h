@@ -48,6 +48,13 @@ template <u32... i> struct Count<0, i...> : Indices<i...> {};
     GPUABSTRACT_CHANGING_(index).x = sizes[0], GPUABSTRACT_CHANGING_(index).y = sizes[1], \
     GPUABSTRACT_CHANGING_(index).z = sizes[2]
 
+// With checks, the indices have an address only once a share has begun. No code for it may come sooner.
+#if GPUABSTRACT_HOST_CHECKED
+#define GPUABSTRACT_IN_SHARE_ __attribute__((noinline)) GPUABSTRACT_UNCHECKED_
+#else
+#define GPUABSTRACT_IN_SHARE_ GPUABSTRACT_HOT_
+#endif
+
 template <auto kernel, class... T> struct Entry {
     // The threads of the current block, one after another, until one of them waits. With a `base` of
     // `blockIdx.x * blockDim.x`, a kernel's usual index becomes the loop's own variable.
@@ -66,24 +73,30 @@ template <auto kernel, class... T> struct Entry {
         return true;
     }
 
-    // The same, with no search for thread-local memory at each turn.
-    template <class Call> static GPUABSTRACT_HOT_ bool checked_loop(const u32* size, Call call) {
-#if GPUABSTRACT_HOST_CHECKED
-        uint3& index = indices::changing(threadIdx);
-        bool& must_finish = indices::changing(has_waited) = false;
+    // A row's threads from `x` on. A small kernel is inlined here, so the sanitizers must see this function.
+    // Fibers come here too, since the checker knows an access by its instruction.
+    __attribute__((noinline)) static void checked_row(u32 row_rank, u32 x, const T... arguments) {
+        do {
+            tell_checker_of_thread(row_rank + x);
+            threadIdx.x = x;
+            if constexpr (is_in_step) {
+                opaque_kernel()(arguments...);
+            } else {
+                kernel(arguments...);
+            }
+        } while (++x < row_end);
+    }
+
+    GPUABSTRACT_UNCHECKED_ static bool checked_loop(const u32* size, const T&... arguments) {
         hooks.begin_block();
+        row_end = size[0];
         for (u32 z = 0, rank = 0; z < size[2]; ++z) {
-            for (u32 y = 0; y < size[1]; ++y) {
-                index.y = y, index.z = z;
-                for (u32 x = 0; x < size[0]; ++x) {
-                    index.x = x;
-                    hooks.enter_thread(rank++);
-                    call();
-                    if (must_finish) return finish_fibers();
-                }
+            for (u32 y = 0; y < size[1]; ++y, rank += size[0]) {
+                threadIdx.y = y, threadIdx.z = z;
+                checked_row(rank, 0, arguments...);
+                if (!row_end) return finish_fibers();
             }
         }
-#endif
         return true;
     }
 
@@ -112,11 +125,11 @@ template <auto kernel, class... T> struct Entry {
         const u32* size = block_.launch->shape.block;
         for (u32 x = first; x < end; ++x) {
             GPUABSTRACT_CHANGING_(blockIdx).x = x;
-            const auto call = [&]() __attribute__((always_inline)) { opaque_kernel()(arguments...); };
             if constexpr (is_checked) {
-                if (!checked_loop(size, call)) return;
-            } else if (!loop(0, size[0], size[1], size[2], call)) {
-                return;
+                if (!checked_loop(size, arguments...)) return;
+            } else {
+                const auto call = [&]() __attribute__((always_inline)) { opaque_kernel()(arguments...); };
+                if (!loop(0, size[0], size[1], size[2], call)) return;
             }
         }
     }
@@ -130,7 +143,11 @@ template <auto kernel, class... T> struct Entry {
     }
 
     template <u32... i> __attribute__((flatten)) static GPUABSTRACT_HOT_ void call(Indices<i...>) {
-        if constexpr (is_checked || is_in_step) {
+        if constexpr (is_checked) {
+            const u32 x = threadIdx.x;
+            row_end = 0;
+            checked_row(thread_rank() - x, x, Argument<T>(block_.launch->arguments[i]).value...);
+        } else if constexpr (is_in_step) {
             opaque_kernel()(Argument<T>(block_.launch->arguments[i]).value...);
         } else {
             kernel(Argument<T>(block_.launch->arguments[i]).value...);
@@ -152,15 +169,17 @@ template <auto kernel, class... T> struct Entry {
 
     GPUABSTRACT_UNCHECKED_
     static void run_blocks(const abi::Launch* launch, abi::Worker* worker, u64 first, u64 end) {
+        begin_blocks(launch, worker, &threads);
+        if constexpr (is_checked) begin_share(first, end, __builtin_frame_address(0));
+        run_share(launch, first, end);
+        if constexpr (is_checked) end_share();
+    }
+
+    static GPUABSTRACT_IN_SHARE_ void run_share(const abi::Launch* launch, u64 first, u64 end) {
         const abi::Shape& shape = launch->shape;
-        // Not by dim3's constructor, which would call the checker before it knows of the launch.
+        // Not by dim3's constructor, which the checker would see.
         GPUABSTRACT_SET_(gridDim, shape.grid);
         GPUABSTRACT_SET_(blockDim, shape.block);
-        begin_blocks(launch, worker, &threads);
-        if constexpr (is_checked) {
-            const checks::Share share = {worker, launch, first, end, u64(&block_), park_thread};
-            hooks.begin_share(&share);
-        }
         while (first < end && !block_.is_last) {
             const u64 row = first / shape.grid[0], x = first % shape.grid[0];
             const u64 count = min(end - first, shape.grid[0] - x);
@@ -169,7 +188,6 @@ template <auto kernel, class... T> struct Entry {
             run_row(Count<sizeof...(T)>(), x, x + count, launch->arguments);
             first += count;
         }
-        if constexpr (is_checked) hooks.end_share();
     }
 
     static constexpr u32 sizes[] = {sizeof(Argument<T>)..., 0};

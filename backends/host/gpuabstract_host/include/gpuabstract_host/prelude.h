@@ -56,6 +56,7 @@ extern "C" __device__ inline __attribute__((always_inline, used)) void gpuabstra
 
 #if GPUABSTRACT_HOST_CHECKED
 #include "local_arrays.h"
+#include "subscripts.h"
 #endif
 #if GPUABSTRACT_HOST_IN_STEP
 #include "steps.h"

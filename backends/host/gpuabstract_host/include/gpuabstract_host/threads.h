@@ -6,11 +6,20 @@
 #include "block.h"
 
 #if GPUABSTRACT_HOST_CHECKED
-// The thread sanitizer leaves constants alone, and to a kernel these are. instrumentation.h defines them.
-#define GPUABSTRACT_INDEX_ extern const __thread __attribute__((visibility("hidden")))
+// These stand for hooks.h's Indices. On x86-64, forecasts.py makes them those of the Cursor: with this model
+// the compiler reaches each in one instruction. Elsewhere instrumentation.h defines them.
+#ifdef __x86_64__
+#define GPUABSTRACT_INDEX_ extern __thread __attribute__((tls_model("local-exec")))
+#else
+#define GPUABSTRACT_INDEX_ extern __thread __attribute__((visibility("hidden")))
+#endif
 namespace gpuabstract::indices {
-GPUABSTRACT_INDEX_ uint3 threadIdx, blockIdx;
-GPUABSTRACT_INDEX_ dim3 blockDim, gridDim;
+// The thread sanitizer leaves constants alone, and within a row of threads these are.
+GPUABSTRACT_INDEX_ const uint3 blockIdx;
+GPUABSTRACT_INDEX_ const dim3 blockDim, gridDim;
+GPUABSTRACT_INDEX_ const u64 limits[checks::limit_count];
+GPUABSTRACT_INDEX_ uint3 threadIdx;
+GPUABSTRACT_INDEX_ u32 row_end;
 
 template <class T> GPUABSTRACT_HOT_ T& changing(const T& index) {
     T* address = const_cast<T*>(&index);
@@ -50,32 +59,53 @@ namespace gpuabstract {
 // If so, all threads run one copy of the kernel, whose code lies in the order of the source.
 constexpr bool is_in_step = GPUABSTRACT_HOST_IN_STEP;
 
-static __shared__ bool has_waited;  // whether the current block has become fibers
+// Both tell whether the current block has become fibers. With checks, the loop then needs no test of its own.
+static __shared__ bool has_waited;
+#if GPUABSTRACT_HOST_CHECKED
+using indices::row_end;  // 0 if so
+#else
+static __shared__ u32 row_end;
+#endif
 
 GPUABSTRACT_HOT_ u32 thread_rank() {
     return threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z);
 }
 
+// No access is moved past this, or merged with one on its other side.
+GPUABSTRACT_HOT_ void tell_checker_of_thread(u32 rank) {
+    bool needs_hook = true;
+#ifdef __x86_64__
+    asm volatile("movl %1, %%gs:%c2\n\tcmpq $0, %%gs:%c3"
+                 : "=@ccne"(needs_hook)
+                 : "r"(rank), "i"(__builtin_offsetof(checks::Cursor, thread)),
+                   "i"(__builtin_offsetof(checks::Cursor, writing))
+                 : "memory");
+#endif
+    if (__builtin_expect(needs_hook, false)) enter_thread(rank);
+}
+
 GPUABSTRACT_HOT_ void set_thread(u32 x, u32 y, u32 z) {
-    GPUABSTRACT_CHANGING_(threadIdx).x = x, GPUABSTRACT_CHANGING_(threadIdx).y = y;
-    GPUABSTRACT_CHANGING_(threadIdx).z = z;
+    threadIdx.x = x, threadIdx.y = y, threadIdx.z = z;
     if constexpr (is_checked) {
         const dim3& size = GPUABSTRACT_CHANGING_(blockDim);
-        hooks.enter_thread(x + size.x * (y + size.y * z));
+        tell_checker_of_thread(x + size.x * (y + size.y * z));
     }
 }
 
 // Runs other threads until the scheduler resumes `context`.
 GPUABSTRACT_HOT_ void suspend(Context* context) {
-    const u32 x = GPUABSTRACT_CHANGING_(threadIdx).x, y = GPUABSTRACT_CHANGING_(threadIdx).y;
-    const u32 z = GPUABSTRACT_CHANGING_(threadIdx).z;
+    const u32 x = threadIdx.x, y = threadIdx.y, z = threadIdx.z;
     // The frames of a whole block do not fit in the first cache. Past the queue's end, this does no harm.
     const char* later_frame = static_cast<const char*>(block_.ready[3].stack);
     __builtin_prefetch(later_frame + 32);
     __builtin_prefetch(later_frame + 96);
     switch_context(context, block_.ready++);
     set_thread(x, y, z);
-    has_waited = true;
+    if constexpr (is_checked) {
+        row_end = 0;
+    } else {
+        has_waited = true;
+    }
 }
 
 // Offers a value and waits for the lanes of `mask`. Returns the thread's rank, its index in Warps.

@@ -1,7 +1,7 @@
 // A kernel's loads and stores.
 #pragma once
 
-#include "bounds.h"
+#include "claims.h"
 #include "locals.h"
 #include "races.h"
 
@@ -22,10 +22,22 @@ inline bool is_exposed(Spot spot) {
 }
 
 inline void note_guard(Agent& a, u64 address, u32 site) {
+    recall_claimed_reads(a, a.thread, a.thread + 1);
     const auto& recent = a.recent_reads[address / 4 % Agent::recent_count];
     if (recent.address == address && thread_of(recent.access) == a.thread &&
         stamp_of(recent.access) >= a.barrier_stamp)
         a.work->sites->sites[site].is_guarded = true;
+}
+
+__attribute__((noinline)) inline void prepare_window(Agent& a, Window& window, u64 address, u64 size,
+                                                     u32 kind, u64 place) {
+    const Extent extent = extent_at(a, address, kind);
+    if (extent.space == shared && a.has_shared_reads(extent.start)) {
+        const u64 access_size = a.access_size;
+        end_shared_reads(a);
+        a.access_size = access_size;
+    }
+    open_window(a, window, extent, address, size, kind, place);
 }
 
 GPUABSTRACT_QUICK_ void check_thoroughly(Agent& a, u64 address, u64 size, u32 kind, u64 place) {
@@ -37,15 +49,15 @@ GPUABSTRACT_QUICK_ void check_thoroughly(Agent& a, u64 address, u64 size, u32 ki
     bool has_value = false, is_watched = false;
     for (u64 at = address, left = size; left;) {
         if (window.place != u32(place) || !holds({window.start, window.size}, at, left))
-            open_window(a, window, at, left, kind, place);
+            prepare_window(a, window, at, left, kind, place);
         if (window.space == unwatched) break;
         is_watched = true;
         if (kind & is_atomic && address % size)
             report_at(a, Problem::misaligned, address, size, place, kind, size);
-        const Access own = a.who | window.site;
+        const Access own = a.who() | window.site;
         if (kind & is_atomic) note_guard(a, address, window.site);
         if (kind & writes && !(kind & is_atomic)) store(a.writing, address);
-        if (kind == reads) a.recent_reads[address / 4 % Agent::recent_count] = {address, own};
+        if (kind == reads) a.note_read(address, own);
         const u64 part = std::min(left, window.start + window.size - at),
                   origin = window.start - window.offset;
         a.has_divided_shared |= window.space == shared && (at | part) % 4;
@@ -63,7 +75,7 @@ GPUABSTRACT_QUICK_ void check_thoroughly(Agent& a, u64 address, u64 size, u32 ki
         a.acquirers[a.thread / warp_size] |= 1u << a.thread % warp_size;
 }
 
-__attribute__((noinline)) inline void check_access(u64 address, u64 size, u32 kind, u64 place) {
+__attribute__((noinline)) void check_in_cells(u64 address, u64 size, u32 kind, u64 place) {
     try {
         return check_thoroughly(*current, address, size, kind, place);
     } catch (const std::bad_alloc&) {
@@ -71,15 +83,38 @@ __attribute__((noinline)) inline void check_access(u64 address, u64 size, u32 ki
     report_text(*current, out_of_memory);
 }
 
-// The rest is check_access again, with the usual cases first. Most of a checked kernel's time is spent here.
+__attribute__((noinline)) inline void claim_or_check(u64 address, u64 size, u32 kind, u64 place,
+                                                     u32 forecast) {
+    Agent& a = *current;
+    bool is_done = false, has_memory = true;
+    try {
+        is_done = is_claimed(a, address, size, kind, place, forecast);
+    } catch (const std::bad_alloc&) {
+        has_memory = false;
+    }
+    if (!has_memory) report_text(a, out_of_memory);
+    if (!is_done) return check_in_cells(address, size, kind, place);
+    if (kind == writes) finish_write(a), store(a.writing, address);
+}
+
+inline void check_access(u64 address, u64 size, u32 kind, u64 place) {
+    const Window& window = current->window_for(place, kind & writes);
+    if (kind & is_strong || (window.place == u32(place) && holds({window.start, window.size}, address)))
+        return check_in_cells(address, size, kind, place);
+    if (!is_forecast(*current, address, size, kind, place))
+        claim_or_check(address, size, kind, place, no_forecast);
+}
+
+// The rest is check_access again, with the usual cases of the cells first.
 
 // For the cells of an access that is inside its window.
 template <u32 size, u32 kind>
 __attribute__((noinline)) void check_cells(u64 address, u64 place, Cell* cells, const Window& window) {
     Agent& a = *current;
     for (u32 i = 0; i < (size < 4 ? size : size / 4); ++i) {
-        if (!(kind == writes ? write_quickly : read_quickly)(a, cells[i], a.who | window.site, window.space))
-            return check_access(address, size, kind, place);
+        if (!(kind == writes ? write_quickly : read_quickly)(a, cells[i], a.who() | window.site,
+                                                             window.space))
+            return check_in_cells(address, size, kind, place);
     }
 }
 
@@ -87,27 +122,30 @@ template <u32 size, u32 kind>
 GPUABSTRACT_QUICK_ void check_in_window(Agent& a, u64 address, u64 place, const Window& window) {
     if (!window.words) return a.local_count ? check_locals(address, size, kind, place) : void();
     if (GPUABSTRACT_SELDOM_(address % std::min(size, 4u) || (kind == writes && a.has_doubts)))
-        return check_access(address, size, kind, place);
+        return check_in_cells(address, size, kind, place);
     Cell* cells =
         reinterpret_cast<Cell*>(window.words + (size < 4 ? address / 4 * 4 : address) * (sizeof(Cell) / 4));
     if (size < 4) {
         if (GPUABSTRACT_SELDOM_(load(cells->write) != divided))
-            return check_access(address, size, kind, place);
+            return check_in_cells(address, size, kind, place);
         cells = window.chunk->cells.bytes + window.offset + (address - window.start);
     }
-    const Access own = a.who | window.site;
+    const Access own = a.who() | window.site;
     if (kind == writes) {
         store(a.writing, address);
     } else if (size >= 4) {
-        a.recent_reads[address / 4 % Agent::recent_count] = {address, own};
+        a.note_read(address, own);
     }
     // All that the cell remembers comes first, or is this thread's read.
     const Access from = a.valid_from[window.space], until = a.until[window.space];
     for (u32 i = 0; i < (size < 4 ? size : size / 4); ++i) {
         const Access write = load(cells[i].write), read = load(cells[i].read);
-        if (GPUABSTRACT_SELDOM_(write >= until || write < from ||
-                                (read >= until && (read ^ own) >> site_bits)))
+        if (GPUABSTRACT_SELDOM_(write >= until || write < from))
             return check_cells<size, kind>(address, place, cells, window);
+        if (read >= until && (read ^ own) >> site_bits) {
+            if (kind == reads && needs_no_more_reads(a, read)) continue;
+            return check_cells<size, kind>(address, place, cells, window);
+        }
         store(cells[i].read, kind == writes ? 0 : own);
         if (kind == writes) store(cells[i].write, own);
     }
@@ -115,21 +153,24 @@ GPUABSTRACT_QUICK_ void check_in_window(Agent& a, u64 address, u64 place, const 
 
 // A grid-stride loop is in another chunk at each turn.
 template <u32 size, u32 kind>
-__attribute__((noinline)) void check_elsewhere(u64 address, u64 place, Window& window) {
+__attribute__((noinline)) void check_elsewhere(u64 address, u64 place, u32 forecast, Window& window) {
+    Agent& a = *current;
     const bool is_near =
         window.place == u32(place) && window.space == global && holds(window.extent, address, size);
-    if (!is_near || address % size || !shadow.known_chunk_at(address))
-        return check_access(address, size, kind, place);
-    move_window(window, address, size);
-    check_in_window<size, kind>(*current, address, place, window);
+    const Chunk* chunk = is_near ? shadow.known_chunk_at(address) : nullptr;
+    if (!chunk || address % size || load(chunk->cells_serial) != a.work->serial)
+        return claim_or_check(address, size, kind, place, forecast);
+    move_window(a, window, address, size);
+    check_in_window<size, kind>(a, address, place, window);
 }
 
-template <u32 size, u32 kind> void check_plain(u64 address, u64 place) {
+template <u32 size, u32 kind> void check_plain(u64 address, u64 place, u32 forecast) {
     Agent& a = *current;
     Window& window = a.window_for(place, kind == writes);
-    if (GPUABSTRACT_SELDOM_(window.place != u32(place) || address - window.start >= window.starts))
-        return check_elsewhere<size, kind>(address, place, window);
-    check_in_window<size, kind>(a, address, place, window);
+    if (window.place == u32(place) && address - window.start < window.starts)
+        return check_in_window<size, kind>(a, address, place, window);
+    if (forecast != no_forecast || !is_forecast(a, address, size, kind, place))
+        check_elsewhere<size, kind>(address, place, forecast, window);
 }
 
 }  // namespace gpuabstract::checks

@@ -4,7 +4,11 @@
 #include <pthread.h>
 #include <stdio.h>
 
-#include "shadow.h"
+#include <optional>
+#include <tuple>
+#include <utility>
+
+#include "summaries.h"
 
 namespace gpuabstract::checks {
 
@@ -30,6 +34,8 @@ struct alignas(64) Window {
     // The same for check_plain.
     u64 starts;  // how many addresses from `start` on leave room for the access
     u64 words;   // where the cell for address 0 would be, or 0 if the memory is unwatched
+
+    void close() { place = size = starts = extent.size = 0; }  // while it stays among the open ones
 };
 
 // A write that is a race unless it leaves these bytes as they are.
@@ -38,21 +44,49 @@ struct Doubt {
     Access own, other;
 };
 
+// An item that a subscript has reached outside its argument (strays.h).
+struct Stray : Range {
+    const Argument* argument;
+    u32 thread;
+};
+
 struct Local : Range {
     u64 item_size;
     const char* name;
 };
 
-struct Agent {
-    static constexpr u32 window_count = 1 << 12, recent_count = 16;
+// How an instruction's address goes from thread to thread (claims.h).
+struct Pattern {
+    u64 era;  // the rest is void unless this is the agent's
+    u32 site;
+    Forecast* forecast;
+    Extent extent;
+    std::optional<int> step_x, step_y;
+    int credit;                                  // the work that its claims have saved
+    u64 stamp;                                   // of the latest block with any
+    std::vector<std::unique_ptr<Claim>> claims;  // by turn. Each has none but threads of the one before
+    u32 turns;                                   // how many of those hold
+    bool began_midway;                           // through a thread's turns
+};
+
+// From an instruction to its forecast.
+struct Shortcut {
+    u64 place, size, era;
+    Forecast* forecast;
+};
+
+struct Agent : Cursor {
+    static constexpr u32 window_count = 1 << 12, recent_count = 16, most_strays = 16;
+    static constexpr u32 pattern_count = forecast_count - no_forecast;
 
     // Used at every access.
-    Access who;                      // the stamp and the thread
+    Access now;                      // the stamp
     Access valid_from[2], until[2];  // by Space: the accesses that come first for all of the block's threads
-    Access fresh_from;  // from here to `who`, all are the block's own and after its latest barrier
-    u64 writing;                     // the address of a write that may not have happened yet
-    u32 local_count;                 // of all the block's threads
+    Access fresh_from;  // from here to `now`, all are the block's own and after its latest barrier
+    u32 local_count;    // of all the block's threads
     bool has_doubts;
+    bool may_claim;    // more than shared memory. Not once the block has synchronised
+    bool is_waiting;   // for another's write
     bool follows_all;  // operations that had begun before its own
     struct {
         u64 address;
@@ -64,7 +98,6 @@ struct Agent {
     u64 launch_serial;  // of the one that the windows and the shared chunk are for
     Share share;
     u64 block, blocks_begun;
-    u32 thread;
     Range stack, fibers;
 
     Lease* lease;
@@ -91,17 +124,37 @@ struct Agent {
 
     std::vector<Local> locals[abi::max_threads_per_block];
 
+    std::vector<Claim> shared_reads;  // ended ones (shared_reads.h)
+    std::vector<u64> variables_read;  // by those, or by claims that hold
+    std::vector<Stray> strays;        // the latest of this block
+
     std::vector<u32> open_windows;
     Window windows[window_count];
+
+    u64 era;                           // changes when extents may have
+    std::vector<Pattern*> claimants;   // since the block last synchronised
+    bool claims_locals;                // or other memory that is unwatched
+    Pattern* patterns[pattern_count];  // by site
+    Shortcut shortcuts[window_count];
+    Box drawn[forecast_count];  // what the offsets of each forecast show
 
     Agent* next;
     bool is_taken;
 
+    Access who() const { return now | thread << site_bits; }
+    void note_read(u64 address, Access access) {
+        recent_reads[address / 4 % recent_count] = {address, access};
+    }
+    bool has_shared_reads(u64 variable) const {
+        return std::find(variables_read.begin(), variables_read.end(), variable) != variables_read.end();
+    }
     bool has_acquired() const { return acquirers[thread / warp_size] >> thread % warp_size & 1; }
 
-    Window& window_for(u64 place, bool is_write) {
-        return windows[(place / 8 ^ is_write * window_count / 2) % window_count];
+    static u32 slot_of(u64 place, bool is_write) {
+        return (place / 8 ^ is_write * window_count / 2) % window_count;
     }
+    Window& window_for(u64 place, bool is_write) { return windows[slot_of(place, is_write)]; }
+    Shortcut& shortcut_for(u64 place, bool is_write) { return shortcuts[slot_of(place, is_write)]; }
 
     void close_windows() {
         for (u32 index : open_windows) windows[index] = {};
@@ -157,7 +210,7 @@ inline void set_address(Finding& finding, const Agent& a, u64 address, u64 size)
     finding.size = size;
 }
 
-// Only an operation's first finding counts. But a read that came too soon is better told as the race that it is.
+// Only an operation's first finding counts. But a read that came too soon is better told as a race.
 inline void keep(Agent& a, const Finding& finding) {
     const std::lock_guard guard(a.work->finding_lock);
     Finding& kept = a.operation->finding;

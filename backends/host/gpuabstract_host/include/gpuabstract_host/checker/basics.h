@@ -28,6 +28,24 @@ template <class T> bool replace(T& word, T expected, T value) {
     return __atomic_compare_exchange_n(&word, &expected, value, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
 }
 
+// For a few instructions' work, which is not worth a sleep.
+class BriefLock {
+public:
+    void lock() {
+        // A kernel that overflows its stack is left by a long jump, so let that happen before the lock is
+        // held.
+        load(static_cast<const char*>(__builtin_frame_address(0))[-4000]);
+        for (u32 tries = 0; load(is_held_) || __atomic_exchange_n(&is_held_, true, __ATOMIC_ACQUIRE);
+             ++tries) {
+            if (tries > 1000) sched_yield();
+        }
+    }
+    void unlock() { store(is_held_, false); }
+
+private:
+    bool is_held_ = false;
+};
+
 inline u64 end_of(Range range) { return range.start + range.size; }
 
 inline bool holds(Range range, u64 address, u64 size = 1) {

@@ -96,7 +96,8 @@ inline Extent extent_at(Agent& a, u64 address, u32 kind) {
     if (holds(program.image, address)) return image_extent(program, address, kind);
     if (array && holds(*array, address)) return {*array, global};
     const Range scratch = {u64(a.share.worker->scratch), abi::Worker::scratch_bytes};
-    for (Range own : {a.stack, a.fibers, scratch, Range{u64(a.share.launch), sizeof(abi::Launch)}}) {
+    const Range indices = {u64(&a.indices), sizeof a.indices};
+    for (Range own : {a.stack, a.fibers, scratch, indices, Range{u64(a.share.launch), sizeof(abi::Launch)}}) {
         if (holds(own, address)) return {own, unwatched};
     }
     const abi::Code& code = *a.share.launch->kernel->code;
@@ -148,18 +149,28 @@ GPUABSTRACT_QUICK_ void place_window(Window& window, Range range, Chunk* chunk, 
 }
 
 // To the chunk that has the address, within the same extent.
-GPUABSTRACT_QUICK_ void move_window(Window& window, u64 address, u64 access_size) {
+GPUABSTRACT_QUICK_ void move_window(const Agent& a, Window& window, u64 address, u64 access_size) {
     const u64 chunk_start = address / chunk_bytes * chunk_bytes,
               start = std::max(window.extent.start, chunk_start);
     const Range range = {start, std::min(end_of(window.extent), chunk_start + chunk_bytes) - start};
-    Chunk* chunk = window.space == global ? &shadow.chunk_at(address) : nullptr;
+    Chunk* chunk = window.space == global ? &with_cells(shadow.chunk_at(address), *a.operation) : nullptr;
     place_window(window, range, chunk, start - chunk_start, access_size);
 }
 
+inline void refuse_strays(Agent& a, u64 address, u64 size, u32 kind, u64 place) {
+    for (const Stray& stray : a.strays) {
+        const Range bounds = stray.argument->bounds;
+        if (stray.thread != a.thread || !holds(stray, address) || holds(bounds, address, size)) continue;
+        Finding finding = finding_of(a, Problem::outside, place, kind);
+        set_address(finding, a, holds(bounds, address) ? end_of(bounds) : address, size);
+        snprintf(finding.text, sizeof finding.text, "%s", stray.argument->name);
+        report(a, finding);
+    }
+}
+
 // Checks the whole access. The window may end sooner, with its chunk.
-__attribute__((noinline)) inline void open_window(Agent& a, Window& window, u64 address, u64 size, u32 kind,
-                                                  u64 place) {
-    const Extent extent = extent_at(a, address, kind);
+inline void open_window(Agent& a, Window& window, Extent extent, u64 address, u64 size, u32 kind, u64 place) {
+    refuse_strays(a, address, size, kind, place);
     if (!holds(extent, address, size)) {
         const u64 first_outside = extent.size ? end_of(extent) : address;
         report_at(a, Problem::outside, first_outside, size, place, kind);
@@ -169,7 +180,7 @@ __attribute__((noinline)) inline void open_window(Agent& a, Window& window, u64 
     window.site = site_at(a, place, kind);
     window.space = extent.space;
     window.extent = extent;
-    if (extent.space != shared) return move_window(window, address, a.access_size);
+    if (extent.space != shared) return move_window(a, window, address, a.access_size);
     place_window(window, extent, a.shared_chunk, offset_of_shared(a, extent), a.access_size);
 }
 

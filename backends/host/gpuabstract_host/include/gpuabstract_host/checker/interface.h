@@ -28,12 +28,12 @@ enum class Problem : u32 {
     none,
     race,
     unwritten,
-    outside,
+    outside,        // the text is the name of the argument that it left, if that is known
     outside_local,  // the text is its name, if that is known, and then `size` is an item's
-    misaligned,  // numbers: the alignment. The address of local memory is 0
-    index,       // the index; the text is the array's type
-    view_index,  // the axis, the index and the length
-    shift,       // the width and the count
+    misaligned,     // numbers: the alignment. The address of local memory is 0
+    index,          // the index, the line and the column; the text is the array's type and the file
+    view_index,     // the axis, the index and the length
+    shift,          // the width and the count
     bad_free,
     other,  // the text says what
 };
@@ -62,6 +62,14 @@ struct Unordered {
     u64 stream, serial;
 };
 
+// An array that a launch was given.
+struct Argument {
+    const char* name;
+    u64 address;
+    Range bounds;
+    u64 limit;  // which of Share::limits
+};
+
 struct Sites;
 struct Work;
 
@@ -75,6 +83,8 @@ struct Operation {
     u64 unordered_count;
     const Range* arrays;  // in order, and apart
     u64 array_count;
+    const Argument* arguments;  // the same, one by one
+    u64 argument_count;
     const Program* program;  // null for a copy or a fill
     Sites* sites;            // zeroed memory for each kernel, which lasts as long as the Work
     Work* work;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "accesses.h"
+#include "strays.h"
 
 namespace gpuabstract::checks {
 
@@ -19,6 +20,7 @@ inline void poison_memory(Range range) { memset(reinterpret_cast<void*>(range.st
 
 inline void forget_extents(Agent& a) {
     a.close_windows();
+    ++a.era;
     a.known_extents.clear();
 }
 
@@ -32,26 +34,32 @@ inline void begin_launch(Agent& a) {
     for (u64 i = 0; i < program.shared_count; ++i) poison_memory(shared_variable(a, program.shared[i]));
 }
 
-inline void begin_share(const Share* share) {
+inline Cursor* begin_share(const Share* share) {
     Agent* agent = own_agent();
-    if (!agent) return share->worker->fail(share->worker, out_of_memory, 0);
+    if (!agent) return nullptr;
     Agent& a = *agent;
     a.share = *share;
     forget_locals(a);
+    abandon_claims(a);
     begin_work(a, *reinterpret_cast<Operation*>(const_cast<abi::Device*>(share->worker->device)),
                share->first);
     if (a.launch_serial != a.work->serial) begin_launch(a);
     a.launch_serial = a.work->serial;
+    set_limits(*a.operation, a.indices.limits);
     const u32 *grid = share->launch->shape.grid, *block = share->launch->shape.block;
     const double threads = double(grid[0]) * grid[1] * grid[2] * block[0] * block[1] * block[2];
-    if (threads > small_launch_threads || share->launch->cooperative) return;
+    if (threads > small_launch_threads || share->launch->cooperative) return &a;
     while (load(a.work->blocks_done) < share->first &&
            seconds_now() < a.work->started + small_launch_seconds && !has_failed(a))
         sched_yield();
+    return &a;
 }
 
 inline void begin_block() {
     Agent& a = *current;
+    end_all_claims(a);
+    forget_shared_reads(a);
+    a.claimants.clear(), a.strays.clear();
     finish_write(a);
     if (has_failed(a)) stop_kernel(a);
     start_block(a);
@@ -61,12 +69,12 @@ inline void begin_block() {
 inline void enter_thread(u32 rank) {
     Agent& a = *current;
     a.thread = rank;
-    a.who = a.stamp << stamp_shift | rank << site_bits;
     finish_write(a);
 }
 
 inline void end_share() {
     Agent& a = *current;
+    end_all_claims(a);
     finish_write(a);
     __atomic_add_fetch(&a.work->blocks_done, a.blocks_begun, __ATOMIC_RELEASE);
 }
@@ -87,15 +95,17 @@ inline void allocated(u64 address, u64 size) {
 
 inline void freeing(u64 address, u64 place) {
     Agent& a = *current;
+    end_all_claims(a);
     finish_write(a);
     forget_extents(a);
     if (!regions.remove({{address, 0}, Origin::heap})) report_at(a, Problem::bad_free, address, 0, place, 0);
 }
 
-inline void bad_index(const char* array_type, long index, u64 place) {
+inline void bad_index(const char* array_type, long index, const Source* source, u64 place) {
     Finding finding = finding_of(*current, Problem::index, place);
-    finding.numbers[0] = index;
-    snprintf(finding.text, sizeof finding.text, "%s", array_type);
+    finding.numbers[0] = index, finding.numbers[1] = source->line, finding.numbers[2] = source->column;
+    const char *file = source->file ? source->file : "", *slash = strrchr(file, '/');
+    snprintf(finding.text, sizeof finding.text, "%s\n%s", array_type, slash ? slash + 1 : file);
     report(*current, finding);
 }
 
@@ -142,8 +152,18 @@ template <auto hook, class... T> void guarded(T... arguments) {
     report_text(*current, out_of_memory);
 }
 
+inline void prepare_to_synchronise(Agent& a, bool is_barrier) {
+    stop_claiming(a);
+    if (a.claimants.empty()) return;
+    end_all_claims(a);
+    is_barrier ? forget_shared_reads(a) : tell_cells_of_shared_reads(a);
+    for (Pattern* pattern : a.claimants) pattern->stamp = 0;  // a lane on its own keeps the stamp
+    a.claimants.clear();
+}
+
 // For a hook at which threads synchronise.
-template <auto hook, class... T> void synchronising(T... arguments) {
+template <auto hook, bool is_barrier = false, class... T> void synchronising(T... arguments) {
+    guarded<prepare_to_synchronise, Agent&>(*current, is_barrier);
     finish_write(*current);
     guarded<hook, Agent&>(*current, arguments...);
 }
@@ -160,12 +180,13 @@ inline Hooks checking_hooks() {
     hooks.freeing = guarded<freeing>;
     hooks.enter_local = guarded<enter_local>;
     hooks.leave_local = leave_local;
+    hooks.straying = guarded<straying>;
     hooks.begin_share = begin_share;
     hooks.begin_block = guarded<begin_block>;
     hooks.begin_fibers = [](u64 stacks, u64 size) { current->fibers = {stacks, size}; };
     hooks.enter_thread = enter_thread;
-    hooks.end_share = end_share;
-    hooks.block_met = synchronising<meet_block>;
+    hooks.end_share = guarded<end_share>;
+    hooks.block_met = synchronising<meet_block, true>;
     hooks.lanes_met = synchronising<meet_lanes>;
     hooks.awaiting_grid = synchronising<await_grid>;
     hooks.grid_met = synchronising<meet_grid>;

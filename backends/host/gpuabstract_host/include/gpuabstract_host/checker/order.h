@@ -11,7 +11,7 @@ namespace gpuabstract::checks {
 
 inline void set_stamp(Agent& a, u64 stamp) {
     a.stamp = stamp;
-    a.who = stamp << stamp_shift | a.thread << site_bits;
+    store(a.now, stamp << stamp_shift);
 }
 
 inline void take_lease(Agent& a) {
@@ -51,6 +51,7 @@ inline void start_block(Agent& a) {
     } else {
         take_lease(a);
     }
+    a.may_claim = true;
     a.unfenced_lease = a.lease;
     a.block_stamp = a.unfenced_stamp = a.stamp;
     a.valid_from[shared] = a.stamp << stamp_shift;  // what earlier blocks wrote there is gone

@@ -10,7 +10,14 @@ namespace gpuabstract::checks {
 
 // Between `valid_from` and `until`, or the thread's own since it last synchronised. No flag may be set.
 GPUABSTRACT_QUICK_ bool is_surely_first(const Agent& a, Access access, Access from, Space space) {
-    return access - from < a.until[space] - from || (access ^ a.who) >> site_bits == 0;
+    return access - from < a.until[space] - from || (access ^ a.who()) >> site_bits == 0;
+}
+
+// Cores that all wrote to the cell of a table that they only read would crawl.
+GPUABSTRACT_QUICK_ bool needs_no_more_reads(const Agent& a, Access read) {
+    const u64 stamp = stamp_of(read);
+    return (read & flag_bits) == is_crowded && stamp > a.grid_stamp &&
+           ledger.owner_of(stamp).serial == a.work->serial;
 }
 
 // These two do the usual cases of a plain access, and say whether this was one.
@@ -30,10 +37,9 @@ GPUABSTRACT_QUICK_ bool read_quickly(const Agent& a, Cell& cell, Access own, Spa
         store(cell.read, read | is_paired);
     } else {
         const u64 stamp = stamp_of(first), flags = read & flag_bits;
+        if (space == global && needs_no_more_reads(a, read)) return true;
         if (space == shared || stamp <= a.grid_stamp || ledger.owner_of(stamp).serial != a.work->serial)
             return false;
-        // Cores that all wrote to the cell of a table that they only read would crawl.
-        if (flags == is_crowded) return true;
         const bool is_of_another_block = stamp < a.block_stamp || stamp > a.stamp;
         if ((flags && flags != is_paired) || !is_of_another_block || a.has_acquired()) return false;
         store(extra_of(cell).read, own);
@@ -189,20 +195,31 @@ private:
             }
             return;
         }
-        if (far != Distance::thread && !(other & agreed)) await_write(*lease_of(other).agent);
+        if (far != Distance::thread && !(other & agreed)) await_write(other);
         a.doubts.push_back({address_, spot_.size(), a.access_size, own_, other});
         a.doubted_bytes.insert(a.doubted_bytes.end(), bytes, bytes + spot_.size());
         a.has_doubts = true;
     }
 
     // Another core may have told of its write, and not yet made it.
-    void await_write(const Agent& other) {
+    void await_write(Access write) {
+        const Agent& other = *lease_of(write).agent;
         const u64 address = load(other.writing);
-        if (&other == &a || !address || address_ - address >= chunk_bytes) return;
+        const auto may_be_due = [&] {
+            if (address && address_ - address < chunk_bytes && load(other.writing) == address) return true;
+            // One that was forecast is not told of at all.
+            const bool is_running = (load(other.now) | load(other.thread) << site_bits) >> site_bits ==
+                                    (write & ~flag_bits) >> site_bits;
+            const Pattern* pattern =
+                site_of(write) < Agent::pattern_count ? load(other.patterns[site_of(write)]) : nullptr;
+            return is_running && pattern && load(pattern->turns) && !load(other.is_waiting);
+        };
+        if (&other == &a || !may_be_due()) return;
         const u64 own_address = a.writing;
         store(a.writing, 0);  // it may be waiting for this core, too
-        for (const double start = seconds_now(); load(other.writing) == address && seconds_now() < start + 1;)
-            sched_yield();
+        store(a.is_waiting, true);
+        for (const double start = seconds_now(); may_be_due() && seconds_now() < start + 1;) sched_yield();
+        store(a.is_waiting, false);
         store(a.writing, own_address);
     }
 

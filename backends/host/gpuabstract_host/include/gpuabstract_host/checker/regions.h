@@ -4,7 +4,7 @@
 #include <map>
 #include <shared_mutex>
 
-#include "shadow.h"
+#include "summaries.h"
 
 namespace gpuabstract::checks {
 
@@ -25,7 +25,7 @@ public:
         const std::lock_guard guard(lock_);
         const bool is_new = region.origin == Origin::buffer || region.origin == Origin::heap;
         if (is_new) {
-            shadow.reset(footprint(region), blank | long_ago);
+            reset(footprint(region), blank | long_ago);
         } else {
             forget_uncovered(region);
         }
@@ -44,8 +44,8 @@ public:
             table.erase(row);
             if (borrowed_.empty()) longest_borrowed_ = 0;
             if (found.origin == Origin::buffer) {
-                shadow.reset(footprint(found), long_ago);
-                shadow.recycle(found);
+                reset(footprint(found), long_ago);
+                recycle(found);
             } else {
                 forget_uncovered(found);
             }
@@ -115,7 +115,7 @@ private:
         covers.push_back({end_of(range), 0});
         u64 start = range.start;
         for (const Range& cover : covers) {
-            if (cover.start > start) shadow.reset({start, cover.start - start}, long_ago);
+            if (cover.start > start) reset({start, cover.start - start}, long_ago);
             start = std::max(start, end_of(cover));
         }
     }

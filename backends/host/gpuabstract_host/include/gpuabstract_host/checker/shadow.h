@@ -49,15 +49,27 @@ struct Layer {
 
 struct Page {
     Layer* layers;
-    bool is_exposed;  // to writes that the checker does not see
+    bool is_exposed;      // to writes that the checker does not see
+    bool is_valued;       // no cell of it is blank
+    u64 searched_serial;  // of the latest operation to look for such a cell
 };
+
+// A bit for each of 64 bytes.
+struct Used {
+    u64 read, written;
+};
+
+class Summaries;
 
 struct Chunk {
     template <class T> struct Levels {
         T pages[chunk_bytes >> page_shift], words[chunk_bytes >> word_shift], bytes[chunk_bytes];
     };
 
+    Summaries* summaries;  // accesses that are not in the cells
+    u64 cells_serial;      // of an operation for which the cells have all that it may race with
     Page pages[chunk_bytes >> page_shift];
+    Used used[chunk_bytes / 64];  // by the open summary
     Levels<Cell> cells;
     Levels<Extra> extras;
 };
@@ -111,6 +123,23 @@ template <class Look> GPUABSTRACT_QUICK_ void visit(Chunk& chunk, u32 offset, u6
     }
 }
 
+// Of those that have any of these bytes. Unlike `visit`, this divides none.
+template <class Test> GPUABSTRACT_QUICK_ bool all_cells(Chunk& chunk, u32 offset, u32 end, Test test) {
+    while (offset < end) {
+        u32 shift = page_shift;
+        Cell* cell = &chunk.cells.pages[offset >> shift];
+        if (load(cell->write) & divided) cell = &chunk.cells.words[offset >> (shift = word_shift)];
+        if (load(cell->write) & divided) cell = &chunk.cells.bytes[offset >> (shift = 0)];
+        if (!test(*cell)) return false;
+        offset = ((offset >> shift) + 1) << shift;
+    }
+    return true;
+}
+
+inline bool has_blank(Chunk& chunk, u32 offset, u32 end) {
+    return !all_cells(chunk, offset, end, [](const Cell& cell) { return !(load(cell.write) & blank); });
+}
+
 // Makes these bytes of the chunk as if `write` were all that ever happened to them.
 inline void reset(Chunk& chunk, u32 offset, u32 size, Access write) {
     const u32 end = offset + size;
@@ -118,7 +147,8 @@ inline void reset(Chunk& chunk, u32 offset, u32 size, Access write) {
     const auto reset_part = [&](u32 from, u32 to) {
         const Cell& page = chunk.cells.pages[from >> page_shift];
         if (from < to && (page.write || page.read || write != long_ago))
-            visit(chunk, from, to - from, [&](Spot spot) { spot.cell = {write, 0}; });
+            visit(chunk, from, to - from,
+                  [&](Spot spot) { spot.cell = {write, 0}, spot.page.is_valued = false; });
     };
     if (first_page > end_page) return reset_part(offset, end);
     reset_part(offset, first_page << page_shift);
@@ -176,12 +206,6 @@ public:
         }
     }
 
-    void reset(Range range, Access write) {
-        each_chunk(range,
-                   [&](Chunk& chunk, u32 offset, u32 size) { checks::reset(chunk, offset, size, write); });
-    }
-
-    // For a range that has been reset, and shares its chunks with nothing.
     void recycle(Range range) {
         const std::lock_guard guard(lock_);
         for (u64 index = range.start >> chunk_shift; index <= (end_of(range) - 1) >> chunk_shift; ++index) {

@@ -46,7 +46,7 @@ struct Sites {
         if (const u32 number = load(known)) return number;
         const u32 number = unplaced + __atomic_fetch_add(&count, 1, __ATOMIC_RELAXED);
         if (number < 1 << site_bits) sites[number] = {offset, static_cast<unsigned char>(kind), false};
-        store(known, number < 1 << site_bits ? number : kind);
+        replace<unsigned short>(known, 0, number < 1 << site_bits ? number : kind);
         return known;
     }
 };

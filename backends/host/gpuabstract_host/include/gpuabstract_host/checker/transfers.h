@@ -1,6 +1,7 @@
 // Checks a copy or a fill, just before it runs.
 #pragma once
 
+#include "claims.h"
 #include "races.h"
 
 namespace gpuabstract::checks {
@@ -11,6 +12,7 @@ public:
         : a(agent),
           is_from_known_(!transfer.period && regions.at(transfer.from).size),
           is_to_known_(regions.at(transfer.to).size) {
+        abandon_claims(a);
         begin_work(a, operation, 0);
         start_block(a);
         a.work->is_small = !transfer.axis_count && transfer.run <= 16;
@@ -25,10 +27,11 @@ private:
             check(transfer);
     }
 
-    template <class Look> static void each_spot(Range range, Look look) {
+    template <class Look> void each_spot(Range range, Look look) {
         u64 address = range.start;
         shadow.each_chunk(range, [&](Chunk& chunk, u32 offset, u32 size) {
-            visit(chunk, offset, size, [&](Spot spot) { look(spot, address), address += spot.size(); });
+            visit(with_cells(chunk, *a.operation), offset, size,
+                  [&](Spot spot) { look(spot, address), address += spot.size(); });
         });
     }
 
@@ -38,17 +41,21 @@ private:
         blanks_.clear();
         if (is_from_known_) {
             each_spot({run.from, run.run}, [&](Spot spot, u64 address) {
-                if (compare(a, spot, address, global, a.who | reads, reads) || spot.page.is_exposed) return;
+                if (compare(a, spot, address, global, a.who() | reads, reads) || spot.page.is_exposed) return;
                 const u64 to = run.to + (address - run.from);
                 if (blanks_.empty() || end_of(blanks_.back()) != to) blanks_.push_back({to, 0});
                 blanks_.back().size += spot.size();
             });
         }
         if (!is_to_known_) return;
-        each_spot({run.to, run.run},
-                  [&](Spot spot, u64 address) { compare(a, spot, address, global, a.who | writes, writes); });
-        for (Range range : blanks_)
-            each_spot(range, [](Spot spot, u64) { store(spot.cell.write, spot.cell.write | blank); });
+        each_spot({run.to, run.run}, [&](Spot spot, u64 address) {
+            compare(a, spot, address, global, a.who() | writes, writes);
+        });
+        for (Range range : blanks_) {
+            each_spot(range, [](Spot spot, u64) {
+                store(spot.cell.write, spot.cell.write | blank), store(spot.page.is_valued, false);
+            });
+        }
     }
 
     Agent& a;

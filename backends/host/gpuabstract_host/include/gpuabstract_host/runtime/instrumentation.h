@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "../block.h"
 
@@ -13,13 +14,53 @@ namespace gpuabstract {
 
 using namespace checks;
 
+#ifndef __x86_64__
 namespace indices {
-__thread u32 threadIdx[3], blockIdx[3], blockDim[3], gridDim[3];  // threads.h's
+__thread u32 threadIdx[3], blockIdx[3], blockDim[3], gridDim[3], row_end;  // threads.h's
+__thread u64 limits[limit_count];
 alignas(1 << 16) __thread char gap;  // aligns their section, so that they do not follow shared memory closely
 }  // namespace indices
+#endif
 
 Hooks hooks;
 extern "C" __attribute__((visibility("default"))) Hooks* const gpuabstract_host_hooks = &hooks;
+
+static void use(Cursor* cursor) {
+    cursor->self = block_.cursor = cursor;
+#ifdef __x86_64__
+    u64 offset;
+    asm("movq $_ZN11gpuabstract6block_E@dtpoff, %0" : "=r"(offset));
+    cursor->thread_locals = u64(&block_) - offset;
+    long result = 158;  // arch_prctl(ARCH_SET_GS). Nothing else in a Linux process uses that register
+    asm volatile("syscall" : "+a"(result) : "D"(0x1001), "S"(cursor) : "rcx", "r11", "memory");
+#else
+    memcpy(indices::limits, cursor->indices.limits, sizeof indices::limits);
+#endif
+}
+
+// With no checker, it forecasts nothing.
+static Cursor* new_cursor() {
+    const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
+    auto* cursor = static_cast<Cursor*>(mmap(nullptr, sizeof(Cursor), PROT_READ | PROT_WRITE, flags, -1, 0));
+    if (cursor == MAP_FAILED) return nullptr;
+    memset(cursor->indices.limits, 0xff, sizeof cursor->indices.limits);
+    return cursor;
+}
+
+void begin_share(u64 first, u64 end, const void* stack_end) {
+    const Share share = {block_.worker, block_.launch, first, end, u64(&block_), u64(stack_end), park_thread};
+    if (Cursor* cursor = hooks.begin_share ? hooks.begin_share(&share) : new_cursor()) return use(cursor);
+    alignas(Cursor) static char head[__builtin_offsetof(Cursor, forecasts)];  // a fault reads the indices
+    use(reinterpret_cast<Cursor*>(head));
+    fail("there is no memory to check it");
+}
+
+void enter_thread(u32 rank) { hooks.enter_thread(rank); }
+
+void end_share() {
+    hooks.end_share();
+    if (!hooks.begin_share) munmap(block_.cursor, sizeof(Cursor));
+}
 
 void check_access(const void* address, u64 size, u32 kind) {
     hooks.access(reinterpret_cast<u64>(address), size, kind, GPUABSTRACT_CALLER_);
@@ -30,6 +71,11 @@ void enter_local(void* address, u64 size, u64 item_size, const char* name) {
 }
 
 void leave_local() { hooks.leave_local(); }
+
+u64 note_stray(const char* name, u64 array, u64 index, u64 item_size) {
+    hooks.straying(name, array, array + index * item_size, item_size);
+    return index;
+}
 
 void refuse_pointer(const void* address, u64 alignment) {
     hooks.bad_pointer(reinterpret_cast<u64>(address), alignment, GPUABSTRACT_CALLER_);
@@ -57,8 +103,7 @@ struct Type {
 };
 
 struct Operands {
-    const char* file;
-    u32 line, column;
+    Source source;
     const Type* first;
     union {
         const Type* second;
@@ -73,8 +118,8 @@ constexpr u64 heap_gap = 256;  // bytes after a kernel's own allocation that are
 extern "C" {
 
 #define GPUABSTRACT_ACCESS_(verb, size, log)                                                          \
-    void __tsan_##verb##size(u64 address) { hooks.verb[log](address, GPUABSTRACT_CALLER_); }          \
-    void __tsan_unaligned_##verb##size(u64 address) { hooks.verb[log](address, GPUABSTRACT_CALLER_); } \
+    void __tsan_##verb##size(u64 address) { hooks.verb[log](address, GPUABSTRACT_CALLER_, no_forecast); } \
+    void __tsan_unaligned_##verb##size(u64 address) __attribute__((alias("__tsan_" #verb #size)));    \
     void __tsan_volatile_##verb##size(u64 address) {                                                  \
         hooks.access(address, size, verb##s | is_strong, GPUABSTRACT_CALLER_);                        \
     }                                                                                                 \
@@ -91,12 +136,13 @@ GPUABSTRACT_SIZE_(16, 4)
 
 void __tsan_read_range(u64 address, u64 size) { hooks.access(address, size, reads, GPUABSTRACT_CALLER_); }
 void __tsan_write_range(u64 address, u64 size) { hooks.access(address, size, writes, GPUABSTRACT_CALLER_); }
-void __tsan_vptr_read(u64 address) { hooks.read[3](address, GPUABSTRACT_CALLER_); }
-void __tsan_vptr_update(u64 address, void*) { hooks.write[3](address, GPUABSTRACT_CALLER_); }
+void __tsan_vptr_read(u64 address) { hooks.read[3](address, GPUABSTRACT_CALLER_, no_forecast); }
+void __tsan_vptr_update(u64 address, void*) { hooks.write[3](address, GPUABSTRACT_CALLER_, no_forecast); }
 void __tsan_init() {}
 
 void __ubsan_handle_out_of_bounds(const Operands* operands, u64 index) {
-    hooks.bad_index(operands->first->name, operands->second->value_of(index), GPUABSTRACT_CALLER_);
+    hooks.bad_index(operands->first->name, operands->second->value_of(index), &operands->source,
+                    GPUABSTRACT_CALLER_);
 }
 
 void __ubsan_handle_shift_out_of_bounds(const Operands* operands, u64, u64 count) {

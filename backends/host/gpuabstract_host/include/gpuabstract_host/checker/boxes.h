@@ -1,0 +1,121 @@
+// The accesses that a rectangle of a block's threads make at one instruction, at evenly spaced addresses.
+#pragma once
+
+#include <stdlib.h>
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "basics.h"
+
+namespace gpuabstract::checks {
+
+// Offsets in a chunk (shadow.h).
+struct Span {
+    long low, high;
+
+    long size() const { return high - low; }
+    bool holds(Span other) const { return low <= other.low && other.high <= high; }
+    bool meets(Span other) const { return low < other.high && other.low < high; }
+    // With `count` copies of it in all, each `step` after the one before.
+    Span repeated(long step, long count) const {
+        return {low + std::min(step * (count - 1), 0l), high + std::max(step * (count - 1), 0l)};
+    }
+    Span joined(Span other) const {
+        return size() ? Span{std::min(low, other.low), std::max(high, other.high)} : other;
+    }
+};
+
+using Ranks = std::array<u64, abi::max_threads_per_block / 64>;  // a bit for each thread
+
+struct Box {
+    static constexpr u32 largest_item = 64;
+
+    int offset, size;  // of the first thread's item
+    int step_x, step_y;
+    short x, y, width, height;  // rows are counted through all planes of the block
+    short block_width;
+
+    long offset_at(long column, long row) const { return offset + column * step_x + row * step_y; }
+    u32 rank_at(u32 column, u32 row) const { return x + column + (y + row) * block_width; }
+    std::pair<int, int> position_of(int rank) const {
+        return {rank % block_width - x, rank / block_width - y};
+    }
+    u32 end_rank() const { return rank_at(width, height - 1); }
+    Span item(long column, long row) const { return {offset_at(column, row), offset_at(column, row) + size}; }
+    Span row(long row) const { return item(0, row).repeated(step_x, width); }
+    Span span() const { return row(0).repeated(step_y, height); }
+};
+
+// Whether no two of the items have a byte in common. This and the next two may say no when they should not.
+inline bool are_distinct(long size, long step_x, long width, long step_y, long height) {
+    const auto nests = [&](long inner, long inner_count, long outer, long outer_count) {
+        return (inner_count == 1 || labs(inner) >= size) &&
+               (outer_count == 1 || labs(outer) >= size + labs(inner) * (inner_count - 1));
+    };
+    return nests(step_x, width, step_y, height) || nests(step_y, height, step_x, width);
+}
+
+// Whether they have no byte in common. Tiles of a matrix may lie side by side.
+inline bool are_apart(const Box& a, const Box& b) {
+    if (!a.span().meets(b.span())) return true;
+    const long pitch = labs(a.height > 1 ? a.step_y : b.step_y);
+    if (!pitch || (b.height > 1 && labs(b.step_y) != pitch)) return false;
+    const long gap = ((b.row(0).low - a.row(0).low) % pitch + pitch) % pitch;
+    return gap >= a.row(0).size() && gap + b.row(0).size() <= pitch;
+}
+
+// For boxes of one block: whether each byte that both have is the same thread's in both, as in `y[i] += 1`.
+inline bool are_in_step(const Box& a, const Box& b) {
+    const long step_x = a.width > 1 ? a.step_x : b.step_x, step_y = a.height > 1 ? a.step_y : b.step_y;
+    if ((b.width > 1 && b.step_x != step_x) || (b.height > 1 && b.step_y != step_y)) return false;
+    const long lead = b.offset - a.offset - (b.x - a.x) * step_x - (b.y - a.y) * step_y;
+    return are_distinct(Span{0, a.size}.joined({lead, lead + b.size}).size(),                 //
+                        step_x, std::max(a.x + a.width, b.x + b.width) - std::min(a.x, b.x),  //
+                        step_y, std::max(a.y + a.height, b.y + b.height) - std::min(a.y, b.y));
+}
+
+// Calls `look` with the column and the row of each of these threads, which are all in the box.
+template <class Look> GPUABSTRACT_QUICK_ void each_thread(const Box& box, const Ranks& ranks, Look look) {
+    u32 row = 0, start = box.rank_at(0, 0);
+    for (u32 word = start / 64; word * 64 < box.end_rank(); ++word) {
+        for (u64 left = ranks[word]; left; left &= left - 1) {
+            const u32 rank = word * 64 + __builtin_ctzl(left);
+            while (rank >= start + box.width) ++row, start += box.block_width;
+            look(rank - start, row);
+        }
+    }
+}
+
+// For a map with a bit for each byte, these call `look` with the index of a word and some of its bits.
+
+template <class Look> GPUABSTRACT_QUICK_ void each_word(Span span, Look look) {
+    u64 word = u64(span.low) / 64, bits = ~0ul << u64(span.low) % 64;
+    for (; word < u64(span.high - 1) / 64; ++word, bits = ~0ul) look(word, bits);
+    look(word, bits & ~0ul >> -u64(span.high) % 64);
+}
+
+template <class Look> GPUABSTRACT_QUICK_ void each_word(const Box& box, Look look) {
+    const int step = abs(box.step_x);
+    Span span = box.row(0);
+    for (int row = 0; row < box.height; ++row, span.low += box.step_y, span.high += box.step_y) {
+        if (step <= box.size) {
+            each_word(span, look);
+        } else if (step >= 64) {
+            for (int column = 0; column < box.width; ++column) each_word(box.item(column, row), look);
+        } else {
+            const u64 item = (1ul << box.size) - 1;
+            u64 comb = item;
+            for (int length = step; length < 64; length *= 2) comb |= comb << length;
+            const int slip = 64 % step;
+            int first = int(span.low % 64) % step;  // where an item starts in the word
+            each_word(span, [&](u64 word, u64 bits) {
+                look(word, bits & (comb << first | item >> (step - first)));
+                first += first < slip ? step - slip : -slip;
+            });
+        }
+    }
+}
+
+}  // namespace gpuabstract::checks

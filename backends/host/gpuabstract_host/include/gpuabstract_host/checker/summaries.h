@@ -1,0 +1,431 @@
+// Keeps a launch's accesses to a chunk as boxes, and out of its cells, for as long as none can be a race.
+//
+// That takes a launch that follows all else that has used the chunk, and threads that keep to their own bytes
+// where any of them writes. A bit for each byte shows the second. The boxes are spelled out in the cells only
+// for an access that may not follow them, so races.h finds and words every race.
+#pragma once
+
+#include <memory>
+#include <tuple>
+
+#include "boxes.h"
+#include "shadow.h"
+
+namespace gpuabstract::checks {
+
+// Accesses that a block is expected to make, at one turn of an instruction. They need no further check.
+struct Claim {
+    u64 base;  // the start of its chunk, or of its shared variable
+    Box box;
+    Access access;  // with no thread
+    bool is_write, is_shared;
+    const Agent* agent;
+    Forecast* forecast;
+    unsigned short turn;
+    Summaries* summaries;  // null for all but global memory, and for a turn that repeats the one before
+    // Any system thread may close it.
+    bool is_open;
+    Ranks logged;
+    u32 logged_count;
+
+    u64 address_at(long column, long row) const { return base + box.offset_at(column, row); }
+
+    void count_hits() {
+        logged = hits(), logged_count = 0;
+        for (u32 word = box.rank_at(0, 0) / 64, end = box.end_rank(); word * 64 < end; ++word)
+            logged_count += logged[word] == ~0ul ? 64 : __builtin_popcountl(logged[word]);
+    }
+
+    // The threads that have made them.
+    Ranks hits() const {
+        using Turns = short __attribute__((vector_size(16)));
+        using Bytes = char __attribute__((vector_size(8)));
+        const Turns limit = Turns{} + short(turn);
+        const auto as_bytes = [](Turns truths) { return u64(__builtin_convertvector(truths, Bytes)); };
+        Ranks ranks = {};
+        for (u32 word = box.rank_at(0, 0) / 64, end = box.end_rank(); word * 64 < end; ++word) {
+            const Turns* turns = reinterpret_cast<const Turns*>(forecast->turns) + word * 8;
+            Turns all = turns[0] > limit;
+#pragma GCC unroll 8
+            for (u32 i = 1; i < 8; ++i) all &= turns[i] > limit;
+            if (as_bytes(all) == ~0ul) {
+                ranks[word] = ~0ul;
+                continue;
+            }
+            for (u32 i = 0; i < 8; ++i)  // the product gathers a bit of each byte
+                ranks[word] |=
+                    (as_bytes(turns[i] > limit) & 0x8040201008040201) * 0x0101010101010101 >> 56 << 8 * i;
+        }
+        return ranks;
+    }
+};
+
+// Accesses that were made, all before their block first synchronised.
+struct Run {
+    Box box;
+    Access access;
+    std::unique_ptr<Ranks> ranks;  // null for all of the box
+
+    template <class Look> GPUABSTRACT_QUICK_ void each_word(Look look) const {
+        if (!ranks) return checks::each_word(box, look);
+        each_thread(box, *ranks,
+                    [&](u32 column, u32 row) { checks::each_word(box.item(column, row), look); });
+    }
+
+    template <class Look> void each_access(Look look) const {
+        const auto look_at = [&](u32 column, u32 row) {
+            look(box.item(column, row), access | box.rank_at(column, row) << site_bits);
+        };
+        if (ranks) return each_thread(box, *ranks, look_at);
+        for (int row = 0; row < box.height; ++row) {
+            for (int column = 0; column < box.width; ++column) look_at(column, row);
+        }
+    }
+};
+
+struct User {
+    u64 stream, serial;
+
+    bool precedes(const Operation& operation) const {
+        return serial != operation.serial && comes_first(stream, serial, operation);
+    }
+};
+
+// One launch's runs. What the cells have from outside its stamps is ordered with all of them.
+struct Summary {
+    User user;
+    u64 first_stamp, last_stamp;
+    Span span;
+    std::vector<Run> reads, writes;
+
+    void spell_out(Chunk& chunk) const {
+        const auto spell = [&](const std::vector<Run>& runs, auto add) {
+            for (const Run& run : runs) {
+                run.each_access([&](Span item, Access own) {
+                    visit(chunk, item.low, item.size(), [&](Spot spot) { add(spot.cell, own); });
+                });
+            }
+        };
+        spell(reads, [&](Cell& cell, Access own) { add_read(cell, own); });
+        spell(writes, [&](Cell& cell, Access own) {
+            const Access write = load(cell.write);
+            if (!(write & divided) && stamp_of(write) <= last_stamp)
+                replace(cell.write, write, own | (write & blank));
+        });
+    }
+
+private:
+    // As Comparison::add_read. Here a stamp is a block, whose threads run in the order of their ranks.
+    void add_read(Cell& cell, Access own) const {
+        const Access read = load(cell.read), first = read & ~flag_bits, update = read & has_update;
+        if (stamp_of(first) < first_stamp) return void(replace(cell.read, read, own | update));
+        if (stamp_of(first) > last_stamp || (read & company) == is_crowded || !((first ^ own) >> site_bits))
+            return;
+        Access& second = extra_of(cell).read;
+        if (stamp_of(first) != stamp_of(own)) return store(second, own), store(cell.read, read | is_crowded);
+        store(second, std::max({first, own, read & company ? second : 0}));
+        store(cell.read, std::min(first, own) | update | is_paired);
+    }
+};
+
+class Summaries {
+public:
+    static Summaries& of(Chunk& chunk) {
+        if (!load(chunk.summaries)) {
+            auto* made = new Summaries(chunk);
+            if (!replace<Summaries*>(chunk.summaries, nullptr, made)) delete made;
+        }
+        return *chunk.summaries;
+    }
+
+    // Cuts the claim down to threads whose accesses are surely sound. Fails if the first is not one of them.
+    // No one can close it before `announce` has returned.
+    template <class Announce> bool open(Claim& claim, const Operation& operation, Announce announce) {
+        const std::lock_guard guard(lock_);
+        if (!is_summarising(operation)) return false;
+        if (!close_rivals(claim, claims_[true]) || (claim.is_write && !close_rivals(claim, claims_[false])))
+            return false;
+        Box& box = claim.box;
+        if (!is_free(box, claim.is_write)) {
+            const auto cut = [&](short Box::* length, Box part, int step) {
+                part.*length = 1;
+                short count = 0;
+                for (; count < box.*length && is_free(part, claim.is_write); ++count) part.offset += step;
+                box.*length = count;
+            };
+            Box row = box;
+            row.height = 1;
+            cut(&Box::width, row, box.step_x);
+            if (!box.width) return false;
+            cut(&Box::height, box, box.step_y);
+            box.height = std::max<short>(box.height, 1);  // only bytes between its items lack values
+        }
+        claims_[claim.is_write].push_back({box.span(), &claim});
+        announce();
+        return claim.is_open = true;
+    }
+
+    // Says whether it was still open.
+    bool close(Claim& claim) {
+        const std::lock_guard guard(lock_);
+        return claim.is_open && (log(claim), true);
+    }
+
+    // Leaves nothing out of the cells that the operation may race with.
+    void yield_to(const Operation& operation) {
+        const std::lock_guard guard(lock_);
+        seal();
+        remove_if([&](const Summary& summary) {
+            return !summary.user.precedes(operation) && (summary.spell_out(chunk_), true);
+        });
+        add_user(operation);
+        store(chunk_.cells_serial, operation.serial);
+    }
+
+    // As the function `reset`.
+    void reset(Span span, Access write) {
+        const std::lock_guard guard(lock_);
+        seal(span);
+        remove_if([&](const Summary& summary) {
+            if (!span.meets(summary.span)) return false;
+            if (!span.holds(summary.span)) summary.spell_out(chunk_);
+            return true;
+        });
+        checks::reset(chunk_, span.low, span.size(), write);
+    }
+
+    // For a chunk that has been reset, and is to serve other memory.
+    void recycle() {
+        const std::lock_guard guard(lock_);
+        users_.clear();
+        store(chunk_.cells_serial, 0);
+        erase(&chunk_.used, &chunk_.used + 1);
+    }
+
+private:
+    static constexpr u64 most_kept = 8, most_runs = 1 << 17, most_rivals = 256, seen_count = 1 << 13;
+
+    struct Seen {
+        u32 hash, position;  // among the reads
+        bool is_twice;
+    };
+
+    struct Open {
+        Span span;
+        Claim* claim;
+    };
+
+    explicit Summaries(Chunk& chunk) : chunk_(chunk) {}
+
+    template <class Test> void remove_if(Test test) {
+        kept_.erase(std::remove_if(kept_.begin(), kept_.end(), test), kept_.end());
+    }
+
+    // Says whether it follows all the others. Whatever follows it follows those too, so they can go.
+    bool add_user(const Operation& operation) {
+        const auto is_first = [&](User user) { return user.precedes(operation); };
+        users_.erase(std::remove_if(users_.begin(), users_.end(), is_first), users_.end());
+        const auto is_own = [&](User user) { return user.serial == operation.serial; };
+        if (std::any_of(users_.begin(), users_.end(), is_own)) return false;
+        users_.push_back({operation.stream, operation.serial});
+        return users_.size() == 1;
+    }
+
+    bool is_summarising(const Operation& operation) {
+        if (is_open_ && kept_.back().user.serial == operation.serial)
+            return kept_.back().reads.size() + kept_.back().writes.size() < most_runs;
+        if (!add_user(operation)) return false;
+        seal();
+        if (kept_.size() == most_kept) kept_.front().spell_out(chunk_), kept_.erase(kept_.begin());
+        kept_.push_back({users_[0], operation.work->first_stamp});
+        return is_open_ = true;
+    }
+
+    // So that the bits show what they have really done. Fails if there are too many to compare.
+    bool close_rivals(const Claim& claim, std::vector<Open>& others) {
+        const Span span = claim.box.span();
+        for (u64 i = others.size(), compared = 0; i--;) {
+            if (!span.meets(others[i].span)) continue;
+            if (++compared > most_rivals) return false;
+            Claim& other = *others[i].claim;
+            const bool is_own = other.agent == claim.agent && are_in_step(claim.box, other.box);
+            if (!is_own && !are_apart(claim.box, other.box)) log(other);
+        }
+        return true;
+    }
+
+    bool is_free(const Box& box, bool is_write) {
+        const Summary& summary = kept_.back();
+        u64 taken = 0;
+        if (is_write) {
+            mark_reads();
+            each_word(box, [&](u64 word, u64 bits) {
+                taken |= bits & (chunk_.used[word].read | chunk_.used[word].written);
+            });
+            return !taken;
+        }
+        if (!summary.writes.empty())
+            each_word(box, [&](u64 word, u64 bits) { taken |= bits & chunk_.used[word].written; });
+        if (taken || valued_.holds(box.span())) return !taken;
+        for (int row = 0; row < box.height; ++row) {
+            if (!has_values(box.row(row))) return false;
+        }
+        // As far as is quick to find, for the claims to come.
+        const auto is_valued = [&](long offset) { return is_page_valued(offset >> page_shift); };
+        valued_.low = valued_.high = box.span().low / page_bytes * page_bytes;
+        while (valued_.high <
+                   std::min<long>(chunk_bytes, box.span().high + box.span().size() + 8 * page_bytes) &&
+               is_valued(valued_.high))
+            valued_.high += page_bytes;
+        return true;
+    }
+
+    bool is_page_valued(u64 index) {
+        Page& page = chunk_.pages[index];
+        const u64 serial = kept_.back().user.serial;
+        if (!page.is_valued && page.searched_serial != serial) {
+            page.is_valued = !has_blank(chunk_, index << page_shift, (index + 1) << page_shift);
+            page.searched_serial = serial;
+        }
+        return page.is_valued || load(page.is_exposed);
+    }
+
+    bool has_values(Span span) {
+        for (long end; span.low < span.high; span.low = end) {
+            end = std::min<long>(span.high, (span.low | (page_bytes - 1)) + 1);
+            if (!is_page_valued(span.low >> page_shift) && has_blank(chunk_, span.low, end)) return false;
+        }
+        return true;
+    }
+
+    void log(Claim& claim) {
+        store(claim.forecast->origins[claim.turn], 0);
+        std::vector<Open>& open = claims_[claim.is_write];
+        open.erase(
+            std::find_if(open.rbegin(), open.rend(), [&](Open o) { return o.claim == &claim; }).base() - 1);
+        claim.is_open = false;
+        claim.count_hits();
+        Summary& summary = kept_.back();
+        summary.last_stamp = std::max(summary.last_stamp, stamp_of(claim.access));
+        summary.span = summary.span.joined(claim.box.span());
+        Run run = {claim.box, claim.access};
+        if (claim.logged_count != u32(run.box.width * run.box.height))
+            run.ranks.reset(new Ranks(claim.logged));
+        if (!claim.is_write && !run.ranks && is_read_by_two_blocks(run)) return;
+        if (claim.is_write) run.each_word([&](u64 word, u64 bits) { chunk_.used[word].written |= bits; });
+        (claim.is_write ? summary.writes : summary.reads).push_back(std::move(run));
+    }
+
+    // Only when they are needed: most launches either read a chunk or write it.
+    void mark_reads() {
+        for (const std::vector<Run>& reads = kept_.back().reads; marked_reads_ < reads.size();
+             ++marked_reads_)
+            reads[marked_reads_].each_word([&](u64 word, u64 bits) { chunk_.used[word].read |= bits; });
+    }
+
+    // Then a third adds nothing, as for a cell that is_crowded. All blocks may read the same table.
+    bool is_read_by_two_blocks(const Run& run) {
+        const std::vector<Run>& reads = kept_.back().reads;
+        if (reads.size() < seen_count) return false;
+        seen_.resize(seen_count);
+        const u32 hash = (run.box.offset ^ run.box.width) * 0x9e3779b1u;
+        Seen& seen = seen_[hash / (~0u / seen_count + 1)];
+        const auto bytes = [](const Box& b) {
+            return std::tie(b.offset, b.size, b.step_x, b.step_y, b.width, b.height);
+        };
+        if (seen.hash != hash || !seen.position || bytes(reads[seen.position].box) != bytes(run.box))
+            return seen = {hash, u32(reads.size())}, false;
+        return std::exchange(seen.is_twice,
+                             seen.is_twice || stamp_of(reads[seen.position].access) != stamp_of(run.access));
+    }
+
+    // Ends the open summary. No values need be given within `moot`.
+    void seal(Span moot = {}) {
+        if (is_open_) {
+            for (std::vector<Open>& open : claims_) {
+                while (!open.empty()) log(*open.back().claim);
+            }
+            is_open_ = false;
+            valued_ = {};
+            seen_ = std::vector<Seen>();
+            const Span span = kept_.back().span;
+            if (!kept_.back().writes.empty() && !moot.holds(span)) give_values(span);
+            for (u64 i = 0; i + 1 < kept_.size(); ++i) drop_superseded(kept_[i]);
+            if (std::exchange(marked_reads_, 0) || !kept_.back().writes.empty())
+                std::fill(chunk_.used + span.low / 64, chunk_.used + (span.high + 63) / 64, Used{});
+        }
+        remove_if([](const Summary& summary) {
+            return summary.last_stamp < ledger.floor() || (summary.reads.empty() && summary.writes.empty());
+        });
+    }
+
+    // As in a cell, a write takes the place of all that came before it, and a read that of a read.
+    void drop_superseded(Summary& earlier) {
+        const auto drop = [&](std::vector<Run>& runs, u64 reads_count) {
+            for (u64 left = 0; !runs.empty(); runs.pop_back()) {
+                runs.back().each_word([&](u64 word, u64 bits) {
+                    left |= bits & ~(chunk_.used[word].written | (chunk_.used[word].read & reads_count));
+                });
+                if (left) return;
+            }
+            runs.shrink_to_fit();
+        };
+        if (earlier.last_stamp < ledger.floor()) return;
+        if (!earlier.reads.empty()) mark_reads();
+        drop(earlier.reads, ~0ul), drop(earlier.writes, 0);
+    }
+
+    void give_values(Span span) {
+        const auto give = [&](u32 low, u32 high) {
+            if (!has_blank(chunk_, low, high)) return;
+            visit(chunk_, low, high - low,
+                  [](Spot spot) { store(spot.cell.write, spot.cell.write & ~blank); });
+        };
+        for (u32 page = span.low >> page_shift; page << page_shift < span.high; ++page) {
+            if (is_page_valued(page) && chunk_.pages[page].is_valued) continue;
+            const u32 end = (page + 1) << page_shift;
+            // The next byte from `at` on that is written, or that is not.
+            const auto next = [&](u32 at, u64 flip) {
+                for (; at < end; at = (at | 63) + 1) {
+                    if (const u64 bits = (chunk_.used[at / 64].written ^ flip) >> at % 64)
+                        return at + __builtin_ctzl(bits);
+                }
+                return end;
+            };
+            for (u32 low, high = page << page_shift; (low = next(high, 0)) < end;)
+                give(low, high = next(low, ~0ul));
+        }
+    }
+
+    Chunk& chunk_;
+    BriefLock lock_;
+    std::vector<User> users_;    // those that no other is known to follow
+    std::vector<Summary> kept_;  // each follows the one before
+    // Of the last of those, which Chunk::used is for.
+    bool is_open_ = false;
+    std::vector<Open> claims_[2];  // by whether they write
+    u64 marked_reads_ = 0;
+    std::vector<Seen> seen_;
+    Span valued_ = {};  // some bytes that had values before it
+};
+
+// For an operation that is about to use the cells.
+GPUABSTRACT_QUICK_ Chunk& with_cells(Chunk& chunk, const Operation& operation) {
+    if (load(chunk.cells_serial) != operation.serial) Summaries::of(chunk).yield_to(operation);
+    return chunk;
+}
+
+// Makes the memory as if `write` were all that ever happened to it.
+inline void reset(Range range, Access write) {
+    shadow.each_chunk(range, [&](Chunk& chunk, u32 offset, u32 size) {
+        Summaries::of(chunk).reset({offset, offset + size}, write);
+    });
+}
+
+// For a range that has been reset, and shares its chunks with nothing.
+inline void recycle(Range range) {
+    shadow.each_chunk(range, [](Chunk& chunk, u32, u32) { Summaries::of(chunk).recycle(); });
+    shadow.recycle(range);
+}
+
+}  // namespace gpuabstract::checks
