@@ -20,7 +20,7 @@ import gpuabstract as gpu
 
 SIDE, SMALL_SIDE, TILE = 2048, 256, 16
 KERNELS = (
-    *("axpy", "polynomial", "strided_copy", "vector_copy", "invert", "stencil"),
+    *("axpy", "polynomial", "strided_copy", "vector_copy", "invert", "mask", "gather", "blur", "stencil"),
     *("plain_product", "product", "transpose", "reduction", "histogram"),
 )
 
@@ -31,14 +31,16 @@ def bind(stream: gpu.Stream, module: gpu.Module, name: str) -> Callable[[], obje
     n = side * side
     x, y = (stream.to_device(np.random.default_rng(seed).random(n, np.float32)) for seed in (0, 1))
     square = (side // TILE,) * 2, (TILE,) * 2
+    if name in ("invert", "mask", "blur"):
+        x, y = x.view("u1")[:n], y.view("u1")[:n]
     if "product" in name:
         return kernel.bind(stream, *square, side, x, y, stream.zeros(n, np.float32))
-    if name in ("stencil", "transpose"):
+    if name in ("blur", "stencil", "transpose"):
         return kernel.bind(stream, *square, side, x, y)
     if name in ("axpy", "polynomial"):
         return kernel.bind(stream, n // 256, 256, n, 0.5, x, y)
-    if name == "invert":
-        x, y = x.view("u1")[:n], y.view("u1")[:n]
+    if name == "mask":
+        return kernel.bind(stream, n // 256, 256, n, 0x7F, y)
     n //= 4 if name == "vector_copy" else 1
     return kernel.bind(stream, n // (4096 if name == "strided_copy" else 256), 256, n, x, y)
 

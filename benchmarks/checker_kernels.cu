@@ -15,6 +15,26 @@ extern "C" __global__ void invert(int n, const unsigned char* x, unsigned char* 
     if (i < n) y[i] = 255 - x[i];
 }
 
+extern "C" __global__ void mask(int n, unsigned char bits, unsigned char* y) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) y[i] &= bits;
+}
+
+extern "C" __global__ void gather(int n, const float* x, float* y) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) y[i] = x[int(x[i] * (n - 1))];
+}
+
+extern "C" __global__ void blur(int n, const unsigned char* x, unsigned char* y) {
+    int column = blockIdx.x * blockDim.x + threadIdx.x, row = blockIdx.y * blockDim.y + threadIdx.y;
+    if (column < 1 || row < 1 || column >= n - 1 || row >= n - 1) return;
+    int sum = 0;
+    for (int down = -1; down <= 1; ++down) {
+        for (int across = -1; across <= 1; ++across) sum += x[(row + down) * n + column + across];
+    }
+    y[row * n + column] = sum / 9;
+}
+
 extern "C" __global__ void stencil(int n, const float* x, float* y) {
     int column = blockIdx.x * blockDim.x + threadIdx.x, row = blockIdx.y * blockDim.y + threadIdx.y;
     if (column < 1 || row < 1 || column >= n - 1 || row >= n - 1) return;
