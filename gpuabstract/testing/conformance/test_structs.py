@@ -97,6 +97,7 @@ def test_bases_arrays_enums_and_bools(module, gpu_stream):
         echo.launch(gpu_stream, 1, 1, cell | {"last": [(0.5, 5), (1.5, 6.5)]}, out)
 
 
+@pytest.mark.gpu_needs("compile")
 def test_a_wrapper_of_an_array_takes_the_items(gpu_device, gpu_stream):
     source = """#include <cuda/std/array>
     __global__ void last(cuda::std::array<int, 3> values, int* out) { *out = values[2]; }"""
