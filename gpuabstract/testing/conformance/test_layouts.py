@@ -5,7 +5,7 @@ import pytest
 
 import gpuabstract as gpu
 from gpuabstract.testing.conformance.random_structs import Sample
-from gpuabstract.testing.conformance.support import KERNELS
+from gpuabstract.testing.conformance.support import KERNELS, result_of
 
 pytestmark = pytest.mark.gpu_needs("compile")
 
@@ -31,6 +31,13 @@ def test_random_structs_agree_with_offsetof(gpu_device, gpu_stream):
     names = [f"take{index}" for index in range(len(sample.types))]
     signatures = {name: module.kernel(name).signature for name in names}
     sample.check(signatures, module.dtype, gpu_stream.to_host(facts).tolist())
+
+
+@pytest.mark.parametrize("macro", ["__OPTIMIZE__", "__NO_INLINE__", "__CUDACC_DEBUG__"])
+def test_a_layout_is_that_of_the_build_that_runs(gpu_device, gpu_stream, macro):
+    fields = f"\n#ifdef {macro}\nint a, b;\n#else\nint b, a;\n#endif\n"
+    module = gpu_device.compile(f"struct S {{{fields}}}; __global__ void first(S s, int* a) {{ *a = s.a; }}")
+    assert result_of(gpu_stream, module.kernel("first"), {"a": 1, "b": 2}) == 1
 
 
 def test_a_struct_of_spans(module):

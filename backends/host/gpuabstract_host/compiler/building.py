@@ -158,9 +158,12 @@ def _build(
 def _debug_build(target: Target, request: Request, folder: Path, appendix: str) -> bytes:
     flags = [*target.flags(), *_KERNELS, *request.flags(), "-fno-lto", "-DGPUABSTRACT_HOST_IN_STEP=0", "-w"]
     text = f"#include <gpuabstract_host/prelude.h>\n{request.numbered_text()}{appendix}"
-    expanded = target.run("-E", "-nostdinc", *flags, "-x", "c++", "-", text=text)[0]
+    compiler = clang if describe(target).is_clang else gcc
+    # With the real build's macros, such as __OPTIMIZE__, on which a struct may depend.
+    tuning = compiler.tuning(target, False)
+    expanded = target.run("-E", "-nostdinc", *tuning, *flags, "-x", "c++", "-", text=text)[0]
     unit = source.Unit(*source.split_prelude(expanded), "", flags, False, _LIBRARY)
-    return (clang.debug_build if describe(target).is_clang else gcc.debug_build)(target, unit, folder)
+    return compiler.debug_build(target, unit, folder)  # type: ignore[no-any-return]
 
 
 def _compile_copies(
