@@ -10,7 +10,7 @@ import numpy as np
 from differential.expressions import INTEGERS, Dice
 from differential.statements import COOPERATIVE, SOLITARY, Place, braces, early_return, statements
 
-COUNT = 5000
+COUNT = 5100
 # These have no answer to trust.
 LEFT_OUT = (
     716,  # nvcc 13.0 lets a warp reach a barrier in parts after a 64-bit atomic on shared memory
