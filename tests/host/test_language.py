@@ -151,3 +151,12 @@ def test_launch_bounds_may_stand_on_a_declaration(dialect):
 def test_what_gpus_refuse_is_refused(device, body, words):
     with pytest.raises(gpu.CompileError, match=words):
         device.compile(f"__global__ void k(int n) {{ {body} }}").kernel("k")
+
+
+@pytest.mark.parametrize("compiler", ["g++", "clang++-22"])
+def test_a_variable_may_be_initialised_in_parentheses(device, stream, monkeypatch, compiler):
+    monkeypatch.setenv("GPUABSTRACT_CXX", compiler)
+    source = "__device__ int a(5); __device__ float b(-.5f); __global__ void k(float* x) { *x = a + b; }"
+    out = stream.zeros(1, np.float32)
+    device.load(gpu.compile(source, "host")).kernel("k").launch(stream, 1, 1, out)
+    assert stream.to_host(out)[0] == 4.5

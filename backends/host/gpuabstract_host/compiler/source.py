@@ -24,7 +24,8 @@ _PUNCTUATION = re.compile(rf"{LITERAL}|\b\w+(?=\s*\()|[(){{}};,]")
 _PARENTHESES = r"\((?:[^();]|\((?:[^();]|\((?:[^();]|\([^();]*\))*\))*\))*\)"
 _DECLARES_VARIABLE = re.compile(
     rf"(?:(?:__attribute__|alignas|decltype)\s*{_PARENTHESES}|(?!\boperator\b|\b__device__\b)[^(){{}};=\[])++"
-    r"(?:[;={]|\[(?!\[)|\(\s*\*[\w\s]*[)\[])"
+    r"(?:[;={]|\[(?!\[)|\(\s*\*[\w\s]*[)\[]"
+    r"|\(\s*(?:[-+!~\d'\"{]|\.\d|(?:true|false|nullptr|sizeof)\b))"  # no parameter begins so
 )
 _STANDARD_ATTRIBUTES = re.compile(r"(?:\s*\[\[[^\[\]\n]*\]\])*")
 _CONTINUES_LAMBDA_OR_IF = re.compile(
