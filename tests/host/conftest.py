@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -6,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import gpuabstract as gpu
+from gpuabstract.compiler import Image
 
 HERE = Path(__file__).parent
 
@@ -37,3 +39,17 @@ def run_program():
         return result.stdout
 
     return run
+
+
+@pytest.fixture
+def assert_vectorised(tmp_path):
+    """Checks that a source's code multiplies floats in vectors."""
+
+    def check(source):
+        architecture = "x86_64_v3" if os.uname().machine == "x86_64" else None
+        path = tmp_path / "module.so"
+        path.write_bytes(Image.from_bytes(gpu.compile(source, "host", architecture)).binary)
+        listing = subprocess.run(["objdump", "-d", path], capture_output=True, text=True, check=True).stdout
+        assert re.search(r"vmulps.*ymm|fmul\s+v\d+\.4s", listing)
+
+    return check

@@ -1,8 +1,6 @@
 """The system's compiler, and life without one."""
 
 import os
-import re
-import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -64,16 +62,12 @@ def test_modules_leave_no_descriptors_or_mappings(device, image):
 @pytest.mark.parametrize(
     "body", ["if (i < n) y[i] = a * x[i];", "if (i < n && j < n) y[j * n + i] = a * x[j * n + i];"]
 )
-def test_a_kernel_without_barriers_is_vectorised(tmp_path, body):
+def test_a_kernel_without_barriers_is_vectorised(assert_vectorised, body):
     source = f"""__global__ void scale(int n, float a, const float* x, float* y) {{
         int i = blockIdx.x * blockDim.x + threadIdx.x, j = blockIdx.y * blockDim.y + threadIdx.y;
         {body}
     }}"""
-    architecture = "x86_64_v3" if os.uname().machine == "x86_64" else None
-    path = tmp_path / "module.so"
-    path.write_bytes(Image.from_bytes(gpu.compile(source, "host", architecture)).binary)
-    listing = subprocess.run(["objdump", "-d", path], capture_output=True, text=True, check=True).stdout
-    assert re.search(r"vmulps.*ymm|fmul\s+v\d+\.4s", listing)
+    assert_vectorised(source)
 
 
 def test_source_that_is_hard_for_a_cpu_compiler(device, stream):

@@ -1,15 +1,11 @@
 """Each kernel of a source has its warps in step only if it needs that."""
 
-import os
-import re
-import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import gpuabstract as gpu
-from gpuabstract.compiler import Image
 from gpuabstract.testing.conformance import support
 
 KERNELS = Path(__file__).with_name("kernels")
@@ -37,7 +33,7 @@ def mixed(device, compiler):
         "*(volatile float*)y = (*(float (**)())y)();",
     ],
 )
-def test_a_kernel_beside_one_in_step_is_vectorised(tmp_path, neighbour):
+def test_a_kernel_beside_one_in_step_is_vectorised(assert_vectorised, neighbour):
     source = f"""
     template <class T> __device__ T scaled(float a, const T* x, int i) {{ return a * x[i]; }}
     __global__ void neighbour(float* y) {{ {neighbour} }}
@@ -45,11 +41,7 @@ def test_a_kernel_beside_one_in_step_is_vectorised(tmp_path, neighbour):
         int i = blockIdx.x * blockDim.x + threadIdx.x;
         if (i < n) y[i] = scaled(a, x, i);
     }}"""
-    architecture = "x86_64_v3" if os.uname().machine == "x86_64" else None
-    path = tmp_path / "module.so"
-    path.write_bytes(Image.from_bytes(gpu.compile(source, "host", architecture)).binary)
-    listing = subprocess.run(["objdump", "-d", path], capture_output=True, text=True, check=True).stdout
-    assert re.search(r"vmulps.*ymm|fmul\s+v\d+\.4s", listing)
+    assert_vectorised(source)
 
 
 def test_only_the_users_volatile_accesses_are_steps(device, stream):
