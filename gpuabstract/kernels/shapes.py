@@ -6,14 +6,13 @@ from collections.abc import Callable
 from typing import Any, SupportsIndex
 
 from gpuabstract.kernels.limits import Config, Dims, Limits
+from gpuabstract.memory.strides import Sizes
 from gpuabstract.memory.values import axes_of, shape_of
 from gpuabstract.plugin import KernelAttributes
 
 _TILE_THREADS = 256  # larger tiles leave more threads idle at the edges, and gain nothing
 _MOST_REMEMBERED = 1024
 _ANY_SIZE = -(1 << 200)
-
-Sizes = tuple[int, ...]
 
 
 class Shapes:

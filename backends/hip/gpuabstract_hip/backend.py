@@ -192,16 +192,16 @@ class HipBackend(EventBackend):
         return KernelNodeParams(block, None, function, grid, record.pointers, shared)
 
     def graph_update(self, graph: int, position: int, function: int, record: LaunchRecord) -> bool:
-        self._updates[graph] += 1
-        return self._updates[graph] <= _MOST_UPDATES and super().graph_update(
-            graph, position, function, record
-        )
+        return self._may_update(graph) and super().graph_update(graph, position, function, record)
 
     def graph_replace(self, graph: int, position: int, run: Callable[[int], object]) -> bool:
+        return self._may_update(graph) and bool(
+            driver.with_device(self.index, super().graph_replace, graph, position, run)
+        )
+
+    def _may_update(self, graph: int) -> bool:
         self._updates[graph] += 1
-        if self._updates[graph] > _MOST_UPDATES:
-            return False
-        return bool(driver.with_device(self.index, super().graph_replace, graph, position, run))
+        return self._updates[graph] <= _MOST_UPDATES
 
     def copy_node(self, graph: int, old: int, new: int, run: Callable[[int], object], kind: str) -> bool:
         if kind != "Memcpy":
