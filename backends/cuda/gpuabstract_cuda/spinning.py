@@ -6,10 +6,9 @@ go on without it if the loop waits for another thread. The search leans to findi
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
-_Node = TypeVar("_Node")
+from gpuabstract.compiler.reaching import reach
 
 _MASKLESS = "gpuabstract_together"  # as in gpuabstract/hip/wavefronts.h
 _FUNCTION = re.compile(
@@ -34,7 +33,7 @@ class _Instruction(NamedTuple):
 def unsafe_kernels(ptx: str) -> list[str]:
     code = _Code(ptx)
     spins = code.unsafe_polls()
-    return [symbol for symbol, start in code.kernels.items() if spins & _reach([start], code.following)]
+    return [symbol for symbol, start in code.kernels.items() if spins & reach([start], code.following)]
 
 
 class _Code:
@@ -77,9 +76,9 @@ class _Code:
                 sources[target].add(at)
         sites = (at for at, instruction in enumerate(instructions) if _MASKLESS in instruction.text)
         found = set()
-        for at in _reach(sites, sources.__getitem__):
+        for at in reach(sites, sources.__getitem__):
             if _POLL.match(instructions[at].operation) or _FENCE.match(instructions[at].operation):
-                loop = _reach(apart(at), apart) & _reach(sources[at], sources.__getitem__)
+                loop = reach(apart(at), apart) & reach(sources[at], sources.__getitem__)
                 if _decides_branch(instructions[at], [instructions[other] for other in loop]):
                     found.add(at)
         return found
@@ -114,18 +113,8 @@ class _Code:
 def _decides_branch(poll: _Instruction, loop: list[_Instruction]) -> bool:
     # A fence makes the loop's plain loads look again.
     reads = [i for i in loop if re.match(r"ld\.(?!param)", i.operation)] if not poll.results else [poll]
-    values = _reach(
+    values = reach(
         (value for read in reads for value in read.results),
         lambda value: {result for i in loop if value in i.operands for result in i.results},
     )
     return any(i.operation.startswith("br") and i.operands & values for i in loop)
-
-
-def _reach(starts: Iterable[_Node], following: Callable[[_Node], set[_Node]]) -> set[_Node]:
-    found = set(starts)
-    waiting = list(found)
-    while waiting:
-        new = following(waiting.pop()) - found
-        found |= new
-        waiting += new
-    return found

@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Callable, Container, Iterable
 
+from gpuabstract.compiler.reaching import reach
 from gpuabstract_hip.compiler import ir
 
 _END = "end"
@@ -19,7 +20,7 @@ class Flow:
         before = _reversed(self.successors)
         traps = [label for label, lines in blocks.items() if lines[-1].startswith("unreachable")]
         ends = [label for label, lines in blocks.items() if lines[-1].startswith("ret ")]
-        doomed = ir.reach(traps, before.__getitem__) - ir.reach(ends, before.__getitem__)
+        doomed = reach(traps, before.__getitem__) - reach(ends, before.__getitem__)
         for label in blocks.keys() - doomed:
             self.successors[label] = [other for other in self.successors[label] if other not in doomed]
         self._predecessors = _reversed(self.successors)
@@ -35,7 +36,7 @@ class Flow:
         def allowed(labels: Iterable[str]) -> list[str]:
             return [label for label in labels if label not in avoiding]
 
-        return ir.reach(allowed(starts), lambda label: allowed(self.successors[label]))
+        return reach(allowed(starts), lambda label: allowed(self.successors[label]))
 
     def arm(self, branch: str, start: str) -> set[str]:
         """The blocks that lanes can run from `start` on, before they meet the branch's other lanes."""
@@ -48,7 +49,7 @@ class Flow:
         for header, position in self._position.items():
             latches = [s for s in self._predecessors[header] if self._position.get(s, -1) >= position]
             if latches:
-                loops[header] = ir.reach(latches, {**self._predecessors, header: []}.__getitem__) | {header}
+                loops[header] = reach(latches, {**self._predecessors, header: []}.__getitem__) | {header}
         return loops
 
     def in_order(self) -> list[str]:
@@ -74,7 +75,7 @@ class Flow:
                     branches.add(label)
                     yield from self._chosen_by(label)
 
-        return ir.reach(values, dependants), branches
+        return reach(values, dependants), branches
 
     def _chosen_by(self, branch: str) -> Iterable[str]:
         """The values that depend on the way that a lane took, or on how often it went round."""

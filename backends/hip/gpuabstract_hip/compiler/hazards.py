@@ -11,6 +11,7 @@ import re
 from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple
 
+from gpuabstract.compiler.reaching import reach
 from gpuabstract_hip.compiler import ir
 from gpuabstract_hip.compiler.flow import Flow
 
@@ -103,7 +104,7 @@ class Hazards:
                     return ()
             return self.flow.successors[label]
 
-        ir.reach([start], visit)
+        reach([start], visit)
         return found
 
     def _events_of(self, line: str) -> Iterator[Event]:
@@ -170,7 +171,7 @@ class Hazards:
             return ir.operands(line) if line and ir.opcode(line) in _COPIES else []
 
         expected = re.search(r"= cmpxchg .*, \w+ (%v[\d.]+), \w+ [^,]*, align", poll)
-        return bool(expected and ir.result(poll) in ir.reach([expected[1]], copied_from))
+        return bool(expected and ir.result(poll) in reach([expected[1]], copied_from))
 
 
 def _may_wait(line: str, waiting: Container[str]) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
+from gpuabstract.compiler.reaching import reach
 from gpuabstract.compiler.symbols import split_list
 
 NAME = r'(?:[-\w$.]+|"[^"]*")'
@@ -171,16 +172,6 @@ def incoming(phi: str) -> Iterator[tuple[str, str]]:
         if item.startswith("["):
             value, _, label = item[2:-2].rpartition(", ")
             yield value, label
-
-
-def reach(starts: Iterable[str], following: Callable[[str], Iterable[str]]) -> set[str]:
-    found = set(starts)
-    waiting = list(found)
-    while waiting:
-        new = set(following(waiting.pop())) - found
-        found |= new
-        waiting += new
-    return found
 
 
 def substitute(text: str, names: Mapping[str, str]) -> str:

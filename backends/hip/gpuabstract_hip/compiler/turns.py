@@ -9,6 +9,7 @@ import itertools
 import re
 from collections.abc import Container
 
+from gpuabstract.compiler.reaching import reach
 from gpuabstract_hip.compiler import ir
 from gpuabstract_hip.compiler.flow import Flow
 from gpuabstract_hip.compiler.hazards import Meeting, meeting
@@ -169,7 +170,7 @@ def _share_slots(blocks: ir.Blocks, places: list[str], slots: dict[str, str]) ->
                 readers.setdefault(found[1], set()).add(label)
 
     def places_that_need(slot: str) -> set[str]:
-        live = ir.reach(readers[slot], lambda label: set(sources[label]) - writers[slot])
+        live = reach(readers[slot], lambda label: set(sources[label]) - writers[slot])
         return live & leading_to.keys()
 
     taken: dict[str, set[str]] = {}  # by shared slot, the places at which it is in use

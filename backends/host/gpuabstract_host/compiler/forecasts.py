@@ -9,6 +9,8 @@ import itertools
 import re
 from collections.abc import Callable, Iterator
 
+from gpuabstract.compiler.reaching import reach
+
 # As in hooks.h.
 _THREAD, _THREAD_LOCALS, _FORECASTS = 8, 16, 640
 _INDICES = {"threadIdx": 32, "blockIdx": 44, "blockDim": 56, "gridDim": 68, "row_end": 80, "limits": 88}
@@ -72,10 +74,7 @@ def _repeats_in_row(text: str) -> Callable[[int], bool]:
 
     def may_repeat(position: int) -> bool:
         first = bisect.bisect(positions, position)
-        reached: set[int] = set()
-        latest = {first}
-        while latest := {piece for each in latest for piece in successors.get(each, ())} - reached:
-            reached |= latest
+        reached = reach(successors.get(first, ()), lambda piece: successors.get(piece, ()))
         return first in reached or -1 in reached
 
     return may_repeat
