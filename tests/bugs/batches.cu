@@ -135,6 +135,50 @@ KERNEL fill_rows(byte* is_checked, const int* length, int pitch, int step, byte*
     for (int at = 0; at < *length; ++at) y[i * pitch + at * step] = i;  // rows
 }
 
+// A thread fills `planes` of its own, each of which has a spare row.
+KERNEL fill_boxes(byte* is_checked, int planes, int rows, int columns, int pitch, int step, short* y) {
+    INDEX;
+    NOTE;
+    for (int plane = 0; plane < planes; ++plane) {
+        for (int row = rows - 1; row >= 0; --row) {
+            for (int column = 0; column < columns; ++column)
+                y[((i * planes + plane) * (rows + 1) + row) * pitch + column * step] = column;  // boxes
+        }
+    }
+}
+
+// Its address moves on evenly at first.
+KERNEL wander(byte* is_checked, int n, int jump, const byte* x, int* y) {
+    INDEX;
+    NOTE;
+    int sum = 0;
+    for (int turn = 0, at = i; turn < n; ++turn, at += 1 + turn / 512 * jump) sum += x[at];  // wander
+    y[i] = sum;
+}
+
+// It comes to its own bound, and raises that.
+KERNEL overwrite_bound(byte* is_checked, int where, int value, int* y) {
+    INDEX;
+    NOTE;
+    for (int at = 0; at < y[where]; ++at) y[at] = value;  // bound
+}
+
+KERNEL write_then_read(byte* is_checked, int n, int lag, int* y, int* sums) {
+    INDEX;
+    NOTE;
+    int sum = 0;
+    for (int at = 0; at < n; ++at) y[i * n + at] = at, sum += y[i * n + (at < 9 ? 0 : min(at - lag, n - 1))];  // lag
+    sums[i] = sum;
+}
+
+KERNEL count_then_index(byte* is_checked, int n, const int* x, int* y) {
+    INDEX;
+    NOTE;
+    int sum = 0;
+    for (int at = 0; at < n; ++at) sum += x[at];
+    y[i + sum] = 1;  // counted
+}
+
 KERNEL start_and_add(byte* is_checked, int n, const int* x, int* y) {
     INDEX;
     NOTE;

@@ -249,6 +249,55 @@ def test_long_loops_that_are_one_turn_too_long(launch, stream, pitch, step):
     assert "race on y[" in report_of(stream.device)
 
 
+@pytest.mark.parametrize(("pitch", "step"), [(700, 1), (701, 1), (1400, 2), (1403, 2)])
+def test_nested_loops_of_one_thread_give_values_to_just_their_items(launch, probe, stream, pitch, step):
+    planes, rows, columns = 9, 50, 700
+    is_written = np.zeros((planes, rows + 1, pitch), bool)
+    is_written[:, :rows, : columns * step : step] = True
+    written, left = np.flatnonzero(is_written), np.flatnonzero(~is_written)
+    y = stream.zeros(is_written.size, np.int16)
+    arguments, shape = (planes, rows, columns, pitch, step), {"grid": 1, "block": 1}
+    in_batch = launch("fill_boxes", *arguments, y, **shape)
+    probe(y, left[:: len(left) // 2000])
+    stream.device.synchronize()
+    assert_batched(in_batch)
+    for index in (written[0], written[len(written) // 2], written[-1]):
+        launch("fill_boxes", *arguments, y, **shape)
+        probe(y, [index])
+        assert_names(report_of(stream.device), 0, f"writes y[{index}]", "boxes")
+    launch("fill_boxes", *arguments, y[: written[-1]], **shape)
+    assert_names(report_of(stream.device), 0, f"writes y[{written[-1]}]", "boxes")
+
+
+def test_a_loop_that_changes_its_step_after_many_turns(launch, stream):
+    x, y = stream.zeros(THREADS + 999, np.uint8), stream.empty(THREADS, np.int32)
+    assert_batched(launch("wander", 1000, 0, x, y, grid=1))
+    launch("wander", 1000, 1, x, y, grid=1)
+    assert_names(report_of(stream.device), 0, f"reads x[{len(x)}]", "wander")
+
+
+def test_a_loop_that_overwrites_its_own_bound(launch, stream):
+    y = stream.to_device(np.full(1000, 900, np.int32))
+    assert_batched(launch("overwrite_bound", 950, 2000, y, grid=1, block=1))
+    stream.fill(y, 900)
+    launch("overwrite_bound", 850, 2000, y, grid=1, block=1)
+    assert_names(report_of(stream.device), 0, "writes y[1000]", "bound")
+
+
+def test_a_loop_that_reads_what_only_a_later_turn_writes(launch, stream):
+    sums = stream.empty(THREADS, np.int32)
+    assert_batched(launch("write_then_read", 500, 0, stream.empty(500 * THREADS, np.int32), sums, grid=1))
+    launch("write_then_read", 500, -1, stream.empty(500 * THREADS, np.int32), sums, grid=1)
+    assert_names(report_of(stream.device), 0, "reads y[10], which nothing has written", "lag")
+
+
+def test_an_index_that_a_loop_has_added_up(launch, stream):
+    x, y = stream.to_device(np.ones(40, np.int32)), stream.empty(SIZE + 39, np.int32)
+    assert_batched(launch("count_then_index", 39, x, y))
+    launch("count_then_index", 40, x, y)
+    assert_names(report_of(stream.device), SIZE - 1, f"writes y[{SIZE + 39}]", "counted")
+
+
 def test_a_thread_may_read_what_only_it_has_written(launch, stream):
     y = stream.empty(SIZE, np.int32)
     assert_batched(launch("start_and_add", 5, stream.to_device(np.arange(5, dtype=np.int32)), y))

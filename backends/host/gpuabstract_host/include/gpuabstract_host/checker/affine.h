@@ -8,7 +8,8 @@
 
 namespace gpuabstract::checks {
 
-enum Dimension { along_x, along_y, along_z, along_blocks, along_block_rows, axis_count };
+// The last three are for loops within each other, while a survey skips their turns (turns.h).
+enum Dimension { along_x, along_y, along_z, along_blocks, along_block_rows, along_turns, axis_count = 8 };
 
 // What each thread has in the low `size` bytes of a word, as a signed number. It wraps in none of them.
 struct Affine {
@@ -18,7 +19,9 @@ struct Affine {
 
     static Affine constant(long number) { return {number, {}, 8}; }
 
-    bool is_uniform() const { return size && !(steps[0] | steps[1] | steps[2] | steps[3] | steps[4]); }
+    long turn_bits() const { return steps[5] | steps[6] | steps[7]; }
+    long step_bits() const { return steps[0] | steps[1] | steps[2] | steps[3] | steps[4] | turn_bits(); }
+    bool is_uniform() const { return size && !step_bits(); }
     bool is_same_as(const Affine& other) const {
         return size == other.size && base == other.base && steps == other.steps;
     }
@@ -59,21 +62,24 @@ struct Piece {
         return found;
     }
 
-    // How many along the axis keep the value within the limits, if those at its start do.
-    int count_within(const Affine& value, Bounds limits, int axis, Bounds at_start) const {
+    // How many along the axis, up to `most`, keep the value within the limits, if those at its start do.
+    static int count_within(const Affine& value, Bounds limits, int axis, Bounds at_start, int most) {
         const Wide step = value.steps[axis], pace = step < 0 ? -step : step;
         const Wide room = step < 0 ? at_start.lowest - limits.lowest : limits.highest - at_start.highest;
-        return room < pace * (counts[axis] - 1) ? 1 + room / pace : counts[axis];
+        return room < pace * (most - 1) ? 1 + room / pace : most;
+    }
+
+    int count_within(const Affine& value, Bounds limits, int axis) const {
+        return count_within(value, limits, axis, bounds(value, axis), counts[axis]);
     }
 
     // Drops blocks until the value is within the limits. Fails if it would have to drop the first.
-    bool keep_within(const Affine& value, Bounds limits, int end = along_blocks) {
-        const Bounds first = bounds(value, end);
+    bool keep_within(const Affine& value, Bounds limits) {
+        const Bounds first = bounds(value, along_blocks);
         if (!limits.holds(first)) return false;
-        counts[along_blocks] = count_within(value, limits, along_blocks, first);
+        counts[along_blocks] = count_within(value, limits, along_blocks, first, counts[along_blocks]);
         if (value.steps[along_block_rows] && counts[along_block_rows] > 1)
-            counts[along_block_rows] =
-                count_within(value, limits, along_block_rows, bounds(value, along_block_rows));
+            counts[along_block_rows] = count_within(value, limits, along_block_rows);
         return true;
     }
 
@@ -112,7 +118,7 @@ struct Piece {
     template <class Operation> Affine bitwise(Affine a, Affine b, Operation operation) const {
         if (!b.is_uniform()) std::swap(a, b);
         if (!a.size || !b.is_uniform()) return {};
-        const u64 steps = a.steps[0] | a.steps[1] | a.steps[2] | a.steps[3] | a.steps[4];
+        const u64 steps = a.step_bits();
         const long varying = -(steps & -steps), high = b.base & varying;
         if (high && high != varying) return {};
         const long sign = (operation(varying, high) != 0) - (operation(0l, high) != 0);
@@ -132,7 +138,6 @@ struct Piece {
         return value;
     }
 
-private:
     Affine if_fitting(const Affine& value) const {
         const Bounds all = bounds(value);
         const Wide limit = 1ul << (8 * value.size - 1);

@@ -53,6 +53,8 @@ inline bool holds(Range range, u64 address, u64 size = 1) {
     return address - range.start < range.size && size <= end_of(range) - address;
 }
 
+inline bool meet(Range a, Range b) { return a.start < end_of(b) && b.start < end_of(a); }
+
 // Of ranges in order, the last that starts at or before the address, or else null.
 inline const Range* last_from(const Range* ranges, u64 count, u64 address) {
     if (!count || address < ranges->start) return nullptr;

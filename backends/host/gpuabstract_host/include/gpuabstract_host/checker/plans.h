@@ -8,7 +8,7 @@ namespace gpuabstract::checks {
 // As check_locals, but as if all the local variables were there all the time.
 inline bool keep_to_locals(const Agent& a) {
     if (a.survey.locals.empty()) return true;
-    for (const Sweep& sweep : a.survey.sweeps) {
+    for (const Sweep& sweep : a.survey.sweeps.all) {
         const Derivation* derivation = derivation_at(a, sweep.place, sweep.kind());
         // It may have left its variable altogether.
         if (derivation && derivation->mark && !variable_behind(a, sweep.place, sweep.kind())) return false;
@@ -35,7 +35,7 @@ inline bool run_survey(Agent& a, const Call& call) {
     };
     Survey& survey = a.survey;
     if (!survey.run(call)) return false;
-    if (!survey.ignores_limits || std::all_of(survey.sweeps.begin(), survey.sweeps.end(), is_held))
+    if (!survey.ignores_limits || std::all_of(survey.sweeps.all.begin(), survey.sweeps.all.end(), is_held))
         return true;
     return survey.ignores_limits = false, survey.run(call);
 }
@@ -51,10 +51,11 @@ inline std::optional<Plan> make_plan(Agent& a, const Call& call, u32 blocks, u32
     while (!survey.offcuts.empty()) {
         survey.piece = survey.offcuts.back(), survey.offcuts.pop_back();
         std::array<int, axis_count>& counts = survey.piece.counts;
+        std::fill(counts.begin() + along_turns, counts.end(), 1);
         counts[along_blocks] = plan.blocks, counts[along_block_rows] = plan.rows;
         if (!run_survey(a, call) || !keep_to_locals(a)) return {};
         plan.blocks = counts[along_blocks], plan.rows = counts[along_block_rows];
-        plan.itineraries.push_back({survey.piece, survey.sweeps, survey.vetoes, survey.terms});
+        plan.itineraries.push_back({survey.piece, survey.sweeps.all, survey.vetoes, survey.terms});
     }
     return plan;
 }

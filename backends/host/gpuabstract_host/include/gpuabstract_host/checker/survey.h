@@ -6,32 +6,10 @@
 #pragma once
 
 #include "lanes.h"
-#include "values.h"
+#include "sweeps.h"
+#include "turns.h"
 
 namespace gpuabstract::checks {
-
-// An access of each of the piece's threads, or of those for which a term holds.
-struct Sweep {
-    Affine address;  // unknown if they are not evenly spaced
-    u32 term;        // for the address, unless it is affine and there is no condition
-    int size;
-    bool is_write;
-    u64 place;
-    u32 condition;       // 0 for all
-    bool follows_write;  // a read of what its thread has written, so that only its bounds matter
-    int turns = 1;       // of a loop, in which the address moves on evenly
-    long turn_step = 0;
-
-    u32 kind() const { return is_write ? writes : reads; }
-    // Around the address of the first turn.
-    Span reach() const { return Span{0, size}.repeated(turn_step, turns); }
-
-    // How far an address is from that of the first turn, if it is equally far for all threads.
-    std::optional<long> lead_of(const Affine& other) const {
-        const bool is_parallel = address.size && other.size && address.steps == other.steps;
-        return is_parallel ? std::optional(other.base - address.base) : std::nullopt;
-    }
-};
 
 // Bytes of the stack that a hook is called for.
 struct OwnBytes : Range {
@@ -66,7 +44,7 @@ struct Plan {
 
 class Survey : public Calculator {
 public:
-    std::vector<Sweep> sweeps;                     // in order
+    Sweeps sweeps;
     std::vector<OwnBytes> locals, local_accesses;  // the second only once there are any of the first
     std::vector<u32> vetoes;
     bool ignores_limits;  // of subscripts (../subscripts.h)
@@ -75,26 +53,23 @@ public:
     u32 waste;            // the part of that for pieces whose few threads would have been quicker one by one
 
     // For some of the piece's threads at least. The rest are added to the offcuts.
-    // Terms take time, and most kernels need none.
+    // Terms take time, and most kernels need none. Skipping a loop forgets its results, which few need.
     bool run(const Call& call) {
         call_ = &call;
         // A long loop is worth following for many threads, since that is done only once for them all.
         const double threads = piece.all_threads();
-        const u32 first = cost, last = first + std::min(threads * 4096, 8e6);
-        const bool is_done =
-            attempt(0, last) || (lacks_terms_ && attempt(std::clamp(threads / 4, 512., 8192.), last));
-        if (piece.all_threads() < fewest_threads) waste += cost - first;
+        const u32 first = cost, term_count = std::clamp(threads / 4, 512., 8192.);
+        last_cost_ = first + std::min<double>(threads * 4096, most_cost), saving_ = 0;
+        const bool is_done = attempt(0, true) || (lacks_terms_ && attempt(term_count, true)) ||
+                             (lacks_terms_ && has_skipped_ && attempt(term_count, false));
+        if (piece.all_threads() < fewest_threads) waste += cost - first - std::min(cost - first, saving_);
         return is_done && waste < most_waste;
     }
 
 private:
-    static constexpr u32 fewest_threads = 16, most_waste = 1 << 13;
-    static constexpr u32 fork_cost = 64, most_forks = 512, most_sweeps = 512, largest_copy = 1 << 29;
-
-    // Memory that differs from what is really there.
-    struct Slot : Range {
-        Value value;
-    };
+    static constexpr u32 fewest_threads = 16, most_waste = 1 << 13, most_cost = 8'000'000;
+    static constexpr u32 fork_cost = 64, most_forks = 512;
+    static constexpr int fewest_turns = 3;  // that are worth skipping
 
     // To an array, at an affine address.
     struct Store {
@@ -103,35 +78,97 @@ private:
         Value value, members;
     };
 
-    // The state of the threads that have come one way.
-    struct Path {
-        const Step* next;
-        Value members;  // 1 for each of them, if there are other paths
-        std::array<Value, Step::register_count> registers;
-        StatusFlags flags;
-        std::vector<Slot> slots;
+    struct Loop {
+        const Step* end;  // its jump back
+        u32 turns, next_try;
+        Path before;  // at the end of the turn before that one
     };
-
-    static bool meet(Range a, Range b) { return a.start < end_of(b) && b.start < end_of(a); }
 
     Range cursor() const { return {u64(call_->cursor), __builtin_offsetof(Cursor, forecasts)}; }
 
-    bool attempt(u32 term_count, u32 last_cost) {
-        lacks_terms_ = has_uneven_write_ = is_uneven_[0] = is_uneven_[1] = false;
-        most_terms = term_count, forks_ = 0;
+    bool attempt(u32 term_count, bool may_skip) {
+        lacks_terms_ = has_skipped_ = is_uneven_[0] = is_uneven_[1] = false;
+        most_terms = term_count, forks_ = 0, free_axis_ = may_skip ? along_turns : axis_count;
         terms.resize(1), paths_.resize(1);
         sweeps.clear(), vetoes.clear(), locals.clear(), local_accesses.clear(), stores_.clear();
+        loops_.clear(), peeks_.clear();
         begin(paths_[0]);
-        for (; cost < last_cost; ++cost) {
+        return follow(nullptr);
+    }
+
+    // To the kernel's end, or else until all threads are at the end of a loop's turn.
+    bool follow(const Step* loop_end) {
+        for (; cost < last_cost_ + saving_; ++cost) {
             const u64 index = paths_.size() == 1 ? 0 : hindmost();
             Path& path = paths_[index];
             const Step& step = *path.next++;
+            if (loop_end && (&step >= loop_end || &step < call_->outline + loop_end->number))
+                return &step == loop_end && paths_.size() == 1;
             if (step.operation == Step::finish) return true;
             if (step.operation == Step::jump ? jump(path, step) : take(path, step)) continue;
             if (paths_.size() == 1 || !veto(path.members)) return lacks_terms_ |= paths_.size() > 1, false;
             paths_.erase(paths_.begin() + index);
         }
         return false;
+    }
+
+    // For the only path, which has just jumped back.
+    void end_turn(const Step& end) {
+        const Step* start = paths_[0].next;
+        while (!loops_.empty() && loops_.back().end != &end &&
+               (loops_.back().end < &end || call_->outline + loops_.back().end->number > start))
+            loops_.pop_back();
+        if (loops_.empty() || loops_.back().end != &end) loops_.push_back({&end, 0, 2});
+        Loop& loop = loops_.back();
+        if (++loop.turns + 1 == loop.next_try) loop.before = paths_[0];
+        if (loop.turns < loop.next_try) return;
+        const Path guess = guess_turns(loop.before, paths_[0], free_axis_);
+        std::vector<Loop> outer = std::exchange(loops_, {});
+        const bool is_skipped = skip_turns(guess, end);
+        loops_ = std::move(outer);
+        loops_.back().next_try += is_skipped ? 2 : 3 * loops_.back().next_try;
+    }
+
+    // If it fails, the survey goes on from where it was.
+    bool skip_turns(Path guess, const Step& end) {
+        const Path start = paths_[0];
+        const int axis = free_axis_++;
+        const u32 term_count = std::exchange(most_terms, 0);  // a term has no turns
+        const u64 outer_start = std::exchange(sweeps.loop_start, sweeps.all.size()),
+                  first_peek = peeks_.size();
+        const bool lacked_terms = lacks_terms_;
+        const auto follow_guess = [&] {
+            sweeps.all.resize(sweeps.loop_start), peeks_.resize(first_peek), loops_.clear();
+            paths_.assign(1, guess);
+            return follow(&end) && most_turns[axis] >= fewest_turns;
+        };
+        // The first pass is for one turn, and tells how many there may be. Values that are only data may then
+        // wrap and be forgotten, and do not cut the turns short.
+        most_turns[axis] = INT_MAX / 2;
+        bool is_confirmed = false;
+        for (int pass = 0; pass < 4 && !is_confirmed && follow_guess(); ++pass) {
+            is_confirmed = confirm_guess(guess, paths_[0], axis) && pass;
+            piece.counts[axis] = most_turns[axis];
+            fit_guess(guess, piece, axis);
+        }
+        const auto is_changed = [&](Range peek) { return sweeps.writes_to(piece, peek); };
+        is_confirmed = is_confirmed && std::none_of(peeks_.begin() + first_peek, peeks_.end(), is_changed);
+        const int count = std::exchange(piece.counts[axis], 1);
+        const auto found = is_confirmed ? sweeps.take_loop(axis, count) : std::nullopt;
+        sweeps.all.resize(std::exchange(sweeps.loop_start, outer_start));
+        free_axis_ = axis, most_terms = term_count, lacks_terms_ = lacked_terms;
+        if (!found) return paths_.assign(1, start), peeks_.resize(first_peek), false;
+        for (const Sweep& sweep : *found) {
+            sweeps.merge(sweep);
+            if (!sweep.is_write || !most_terms) continue;
+            Affine lowest = sweep.address;
+            lowest.base += sweep.reach().low;
+            stores_.push_back({lowest, u64(sweep.reach().size()), {}, Value::constant(1)});
+        }
+        settle_on_turn(paths_[0], axis, count - 1);
+        paths_[0].next = start.next;
+        saving_ = std::min(saving_ + count / 4, most_cost);
+        return has_skipped_ = true;
     }
 
     // Fails if that would be for every block, or if it is not known for which.
@@ -176,7 +213,11 @@ private:
         const Value is_taken = truth_at(path, step);
         const Step* target = call_->outline + step.number;
         if (paths_.size() == 1) forks_ = 0;
-        if (is_taken.is_uniform()) return path.next = is_taken.affine.base ? target : path.next, true;
+        if (is_taken.is_uniform()) {
+            path.next = is_taken.affine.base ? target : path.next;
+            if (path.next <= &step && paths_.size() == 1 && free_axis_ < axis_count) end_turn(step);
+            return true;
+        }
         if (++forks_ > most_forks || (forks_ > 1 && is_running_short(path))) return false;
         Path taken = path;
         taken.next = target;
@@ -188,8 +229,8 @@ private:
 
     // While there is still room for what comes after a loop, and for the veto.
     bool is_running_short(const Path& path) const {
-        return path.members.term && !sweeps.empty() && sweeps.back().condition &&
-               (terms.size() > most_terms / 4 * 3 || sweeps.size() > most_sweeps / 4 * 3);
+        return path.members.term && !sweeps.all.empty() && sweeps.all.back().condition &&
+               (terms.size() > most_terms / 4 * 3 || sweeps.is_nearly_full());
     }
 
     // It first joins those that are at one step. The outline's order has paths meet where they can.
@@ -219,20 +260,7 @@ private:
             path.flags.left.size() != other.flags.left.size())
             path.flags = {};
         merge(path.flags.left, other.flags.left), merge(path.flags.right, other.flags.right);
-        const auto value_in = [](const Path& path, Range bytes) {
-            const auto is_same = [&](const Slot& slot) {
-                return slot.start == bytes.start && slot.size == bytes.size;
-            };
-            const auto found = std::find_if(path.slots.begin(), path.slots.end(), is_same);
-            return found == path.slots.end() ? nullptr : &found->value;
-        };
-        for (Slot& slot : path.slots) {
-            const Value* others = value_in(other, slot);
-            merge(slot.value, others ? *others : Value{});
-        }
-        for (const Slot& slot : other.slots) {
-            if (!value_in(path, slot)) put(path, slot, {});
-        }
+        path.pair_slots(other, merge);
         path.members = either(path.members, other.members);
     }
 
@@ -347,8 +375,11 @@ private:
     // What it held before the batch, unless the thread itself has changed that.
     Value load_from_array(const Affine& address, u32 size) {
         // Such as a length. It stays as it is now, since a batch is refused once the launch has written it.
-        if (address.is_uniform() && !is_written(address, size) && call_->may_read({u64(address.base), size}))
-            return present_value({u64(address.base), size});
+        const Range bytes = {u64(address.base), size};
+        if (address.is_uniform() && !sweeps.writes_to(piece, bytes) && call_->may_read(bytes)) {
+            if (free_axis_ > along_turns) peeks_.push_back(bytes);
+            return present_value(bytes);
+        }
         Value value = loaded({address}, size, {});
         if (!value.term) return value;
         for (const Store& each : stores_) {
@@ -360,15 +391,6 @@ private:
                         : Value{};
         }
         return value;
-    }
-
-    bool is_written(const Affine& address, u32 size) const {
-        return std::any_of(sweeps.begin(), sweeps.end(), [&](const Sweep& each) {
-            if (!each.is_write || !each.address.size) return false;
-            const auto [lowest, highest] = piece.bounds(each.address);
-            return lowest + each.reach().low < address.base + size &&
-                   address.base < highest + each.reach().high;
-        });
     }
 
     bool store(Path& path, const Value& where, u64 size, const Value& value) {
@@ -385,24 +407,11 @@ private:
             return true;
         }
         if (!address.is_uniform()) return false;
-        if (holds(call_->stack, address.base, size)) return put(path, {u64(address.base), size}, value), true;
+        if (holds(call_->stack, address.base, size)) return path.put({u64(address.base), size}, value), true;
         // origins.h needs these as the real code would leave them.
         const Range roots = {u64(call_->cursor->roots), sizeof call_->cursor->roots};
         if (!holds(roots, address.base, size) || size != 8) return false;
         return *reinterpret_cast<u64*>(address.base) = value.affine.base, value.is_uniform();
-    }
-
-    // What is left of a slot that it overlaps is unknown.
-    static void put(Path& path, Range bytes, const Value& value) {
-        for (u64 i = path.slots.size(); i--;) {
-            const Range old = path.slots[i];
-            if (!meet(old, bytes)) continue;
-            path.slots.erase(path.slots.begin() + i);
-            if (old.start < bytes.start) path.slots.push_back({{old.start, bytes.start - old.start}, {}});
-            if (end_of(old) > end_of(bytes))
-                path.slots.push_back({{end_of(bytes), end_of(old) - end_of(bytes)}, {}});
-        }
-        path.slots.push_back({bytes, value});
     }
 
     // Than the stack or the cursor.
@@ -429,7 +438,7 @@ private:
         const Affine& address = where.affine;
         const u64 bytes = size.is_uniform() ? size.affine.base : 0;
         const bool is_write = step.operation == Step::write;
-        is_uneven_[is_write] = where.term, has_uneven_write_ |= is_write && where.term;
+        is_uneven_[is_write] = where.term, sweeps.has_uneven_write |= is_write && where.term;
         if (bytes && address.is_uniform()) {
             if (holds(call_->stack, address.base, bytes)) {
                 if (!locals.empty())
@@ -440,51 +449,25 @@ private:
             if (!is_write && holds(cursor(), address.base, bytes)) return true;
         }
         const bool is_plain = address.size && paths_.size() == 1;
-        if (bytes - 1 >= (is_plain ? largest_copy : Box::largest_item)) return false;
+        if (bytes - 1 >= (is_plain ? Sweep::longest : Box::largest_item)) return false;
         if (address.size && !is_elsewhere(address, bytes)) return false;
         const Sweep sweep = {address,          is_plain ? 0 : term_of(where), int(bytes), is_write,
                              u64(step.number), members_of(path).term};
         if (!is_plain && (!sweep.term || (paths_.size() > 1 && !sweep.condition)))
             return lacks_terms_ = true, false;
-        return add_sweep(sweep);
-    }
-
-    bool add_sweep(Sweep sweep) {
-        const auto covers = [&](const Sweep& each) {
-            if (each.size != sweep.size || (each.condition && each.condition != sweep.condition))
-                return false;
-            const std::optional<long> lead = each.lead_of(sweep.address);
-            return lead && (!*lead ||
-                            (each.reach().holds({*lead, *lead + sweep.size}) && *lead % each.turn_step == 0));
-        };
-        const auto is_own_write = [&](const Sweep& each) { return each.is_write && covers(each); };
-        sweep.follows_write = !sweep.is_write && std::any_of(sweeps.begin(), sweeps.end(), is_own_write);
-        const auto earlier = std::find_if(sweeps.rbegin(), sweeps.rend(), [&](const Sweep& each) {
-            return each.place == sweep.place && each.is_write == sweep.is_write;
-        });
-        if (earlier != sweeps.rend()) {
-            if (covers(*earlier) && !(has_uneven_write_ && earlier->condition)) return true;
-            if (take_turn(*earlier, sweep)) return true;
-        }
-        if (sweeps.size() == most_sweeps) return false;
-        return sweeps.push_back(sweep), true;
-    }
-
-    static bool take_turn(Sweep& loop, const Sweep& next) {
-        const std::optional<long> lead = loop.lead_of(next.address);
-        if (!lead || loop.condition || next.condition || loop.size != next.size) return false;
-        if (loop.follows_write != next.follows_write) return false;
-        if (loop.turns == 1 ? labs(*lead) > largest_copy : *lead != loop.turns * loop.turn_step) return false;
-        loop.turn_step = *lead / loop.turns++;
-        return true;
+        return sweeps.add(sweep);
     }
 
     const Call* call_;
     std::vector<Path> paths_;
     std::vector<Store> stores_;
-    u32 forks_;          // since there was only one path
-    bool is_uneven_[2];  // the address of the latest hook, by whether that writes
-    bool has_uneven_write_, lacks_terms_;
+    std::vector<Loop> loops_;   // that the only path is in, the innermost last
+    std::vector<Range> peeks_;  // whose values were taken as fixed in skipped turns
+    int free_axis_;             // for the next loop to be skipped
+    u32 last_cost_, saving_;    // the second is for turns that were skipped, in steps
+    u32 forks_;                 // since there was only one path
+    bool is_uneven_[2];         // the address of the latest hook, by whether that writes
+    bool lacks_terms_, has_skipped_;
 };
 
 }  // namespace gpuabstract::checks

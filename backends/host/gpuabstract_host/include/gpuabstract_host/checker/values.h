@@ -35,6 +35,8 @@ struct Calculator {
     u32 cuts_left;
     Terms terms;
     u32 most_terms;
+    std::array<int, axis_count>
+        most_turns;  // in which the comparisons so far would agree, whatever the piece has
 
     Value unary(Step::Operation operation, u32 size, const Value& a) {
         Affine result = {};
@@ -148,6 +150,7 @@ private:
         constexpr Piece::Wide far = Piece::Wide(1) << 100;
         const bool answer = piece.bounds(value, 0).lowest < limit;
         const Piece::Bounds limits = answer ? Piece::Bounds{-far, limit - 1} : Piece::Bounds{limit, far};
+        if (value.turn_bits()) return keep_turns_within(value, limits) ? std::optional(answer) : std::nullopt;
         // A slanting edge, as of a triangle, would take cuts for each row of each block that it crosses.
         const auto reach = [&](int axis) {
             return Piece::Wide(labs(value.steps[axis])) * piece.counts[axis];
@@ -157,7 +160,7 @@ private:
                                  labs(value.steps[along_x]) < reach(along_y);
         if (is_slanting && !limits.holds(piece.bounds(value, along_blocks))) return {};
         for (int axis = 0; !piece.keep_within(value, limits); ++axis) {
-            const int count = piece.count_within(value, limits, axis, piece.bounds(value, axis));
+            const int count = piece.count_within(value, limits, axis);
             if (count == piece.counts[axis]) continue;
             if (!cuts_left) return {};
             --cuts_left;
@@ -165,6 +168,18 @@ private:
             rest.firsts[axis] += count, rest.counts[axis] -= count, piece.counts[axis] = count;
         }
         return answer;
+    }
+
+    // Drops turns, and no threads. So it fails if they disagree in the first.
+    bool keep_turns_within(const Affine& value, Piece::Bounds limits) {
+        if (!limits.holds(piece.bounds(value, along_turns))) return false;
+        for (int axis = along_turns; axis < axis_count; ++axis) {
+            if (!value.steps[axis]) continue;
+            most_turns[axis] =
+                piece.count_within(value, limits, axis, piece.bounds(value, axis), most_turns[axis]);
+            piece.counts[axis] = std::min(piece.counts[axis], most_turns[axis]);
+        }
+        return true;
     }
 
     std::optional<bool> is_less(const Affine& a, const Affine& b, bool or_equal) {
