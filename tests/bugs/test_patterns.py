@@ -9,21 +9,36 @@ import pytest
 import gpuabstract as gpu
 
 SOURCE = """
-struct Pattern { int start, by_x, by_y, by_block, by_turn, turns, holes, odd_thread, odd_index; };
+struct Pattern { int start, by_x, by_y, by_block, by_turn, turns, holes, odd_thread, odd_index, shortfall; };
 
 #define EACH(p, ...)                                                                               \\
-    for (int turn = 0; turn < p.turns; ++turn) {                                                   \\
+    for (int turn = 0; turn < p.turns - id * id % (p.shortfall + 1); ++turn) {                     \\
         int i = p.start + x * p.by_x + y * p.by_y + block * p.by_block + turn * p.by_turn;         \\
         if (id == p.odd_thread) i = p.odd_index;                                                   \\
         if (!p.holes || (id + turn) % p.holes) __VA_ARGS__;                                        \\
     }
 
-template <class T> __global__ void touch(T* data, Pattern read, Pattern write, int value, int* sums) {
+// After a barrier, the blocks cannot be checked in batches.
+template <class T, bool waits>
+__global__ void touch(T* data, Pattern read, Pattern write, int value, int* sums) {
     int x = threadIdx.x, y = threadIdx.y, block = blockIdx.x, sum = 0;
     int id = x + blockDim.x * (y + blockDim.y * block);
+    if (waits) __syncthreads();
     EACH(read, sum += data[i])
     EACH(write, data[i] = value + id % 100)
     sums[id] = sum;
+}
+
+// All threads read data[0] before each barrier, and two do after the last.
+__global__ void in_rounds(int* data, int rounds, int reader, int writer, int* sums) {
+    int sum = 0;
+    for (int round = 0; round < rounds; ++round) {
+        sum += data[0];
+        __syncthreads();
+    }
+    if (threadIdx.x == reader || threadIdx.x == writer) sum += data[0];
+    if (threadIdx.x == writer) data[0] = sum + 1;
+    sums[threadIdx.x] = sum;
 }
 
 __global__ void in_tile(int unwritten, Pattern read, int wait, Pattern write, int* sums) {
@@ -41,6 +56,9 @@ __global__ void in_tile(int unwritten, Pattern read, int wait, Pattern write, in
 }
 """
 TYPES = {"unsigned char": np.uint8, "short": np.int16, "int": np.int32}
+KERNELS = {
+    f"touch<{name}, {waits}>": np.dtype(item) for waits in ("false", "true") for name, item in TYPES.items()
+}
 CHUNK = 1 << 20  # the checker's unit of memory, whose end the patterns are put across
 ROOM = 1 << 16  # items
 SIDE = re.compile(r"block \((\d+), 0, 0\), thread \((\d+), (\d+), 0\) (read|write)s data\[(-?\d+)\]")
@@ -56,6 +74,7 @@ class Pattern(NamedTuple):
     holes: int = 0
     odd_thread: int = -1
     odd_index: int = 0
+    shortfall: int = 0  # the most turns by which a thread falls short
 
     def accesses(self, blocks, width, height):
         """The thread and the index of each."""
@@ -63,24 +82,30 @@ class Pattern(NamedTuple):
         thread = x + width * (y + height * block)
         index = self.start + x * self.by_x + y * self.by_y + block * self.by_block + turn * self.by_turn
         index[thread == self.odd_thread] = self.odd_index
-        is_made = (thread + turn) % self.holes != 0 if self.holes else slice(None)
+        is_made = turn < self.turns - thread * thread % (self.shortfall + 1)
+        if self.holes:
+            is_made &= (thread + turn) % self.holes != 0
         return thread[is_made], index[is_made]
 
 
-def random_pattern(random, blocks, width, height):
+def random_pattern(random, blocks, width, height, lengths=(1, 1, 3, 40, 1500)):
     """No two of its threads meet. It starts at 0."""
-    counts = {"by_x": width, "by_y": height, "by_block": blocks, "by_turn": int(random.choice([1, 1, 3]))}
+    turns = min(int(random.choice(lengths)), ROOM // 16 // (blocks * width * height))
+    counts = {"by_x": width, "by_y": height, "by_block": blocks}
+    counts = {"by_turn": turns} | counts if turns > 3 else counts | {"by_turn": turns}
     steps, step, start = {}, int(random.choice([1, 1, 1, 2, 3])), 0
     for axis in random.permutation(list(counts)) if random.random() < 0.5 else counts:
         steps[axis] = step if random.random() < 0.8 else -step
         start -= min(steps[axis] * (counts[axis] - 1), 0)
         step = step * counts[axis] + int(random.choice([0, 0, 1, 5]))
-    return Pattern(start, **steps, turns=counts["by_turn"], holes=int(random.choice([0, 0, 2, 7])))
+    holes, shortfall = random.choice([0, 0, 0, 2, 7]), random.choice([0, 0, turns - 1])
+    pattern = Pattern(start, **steps, turns=turns, holes=int(holes), shortfall=int(shortfall))
+    return pattern if step < ROOM // 2 else random_pattern(random, blocks, width, height, lengths)
 
 
 def random_launch(random):
     """Its shape and its two patterns. They are sound, or close to it."""
-    shape = int(random.choice([1, 3, 8])), *[(64, 1), (8, 8), (20, 3), (1, 9)][random.integers(4)]
+    shape = int(random.choice([1, 3, 8])), *[(64, 1), (8, 8), (20, 3), (1, 9), (2, 1)][random.integers(5)]
     write = random_pattern(random, *shape)
     read = write if random.random() < 0.5 else random_pattern(random, *shape)
     if read is not write or random.random() < 0.2:
@@ -107,15 +132,15 @@ def clashes(first, second):
 
 @pytest.fixture(scope="module")
 def module(device):
-    return device.compile(SOURCE, names=[f"touch<{name}>" for name in TYPES])
+    return device.compile(SOURCE, names=list(KERNELS))
 
 
 class Run:
     """Launches on one array, which lies across the end of a chunk."""
 
     def __init__(self, module, stream, random, name, is_written=True):
-        self.kernel, self.random, self.made = module.kernel(f"touch<{name}>"), random, []
-        item = np.dtype(TYPES[name])
+        self.kernel, self.random, self.made = module.kernel(name), random, []
+        item = KERNELS[name]
         whole = stream.empty(2 * CHUNK // item.itemsize + ROOM, item)
         start = (CHUNK - whole.ptr % CHUNK + CHUNK) // item.itemsize - int(random.integers(600))
         self.data = whole[start : start + ROOM]
@@ -150,7 +175,7 @@ class Run:
         return ""
 
 
-@pytest.fixture(params=TYPES)
+@pytest.fixture(params=KERNELS)
 def runs(request, module, stream):
     random = np.random.default_rng(len(request.param))
     return lambda count, **options: (
@@ -217,7 +242,8 @@ def test_reads_of_shared_memory_race_with_a_write_that_does_not_wait(module, str
     random = np.random.default_rng(wait)
     for _ in range(60):
         shape = 1, *[(128, 1), (16, 8)][random.integers(2)]
-        read = random_pattern(random, *shape)._replace(**{random.choice(["by_x", "by_y", "by_block"]): 0})
+        read = random_pattern(random, *shape, (1, 1, 3))
+        read = read._replace(**{random.choice(["by_x", "by_y", "by_block"]): 0})
         threads, indices = read.accesses(*shape)
         # All threads but one write beyond what is read.
         writer, index = int(random.integers(128)), int(random.choice(indices) + random.integers(2))
@@ -231,3 +257,16 @@ def test_reads_of_shared_memory_race_with_a_write_that_does_not_wait(module, str
             with pytest.raises(gpu.DeviceFaultError, match="|".join(words)):
                 stream.synchronize()
         stream.synchronize()
+
+
+@pytest.mark.parametrize("rounds", [1, 5])
+@pytest.mark.parametrize(
+    ("reader", "writer"), [(0, 63), (63, 0), (30, 31), (31, 30), (0, 0), (31, 31), (63, 63)]
+)
+def test_only_a_read_since_the_last_barrier_races_with_a_write(module, stream, rounds, reader, writer):
+    data, sums = stream.zeros(1, np.int32), stream.empty(64, np.int32)
+    module.kernel("in_rounds").launch(stream, 1, 64, data, rounds, reader, writer, sums)
+    if reader != writer:
+        with pytest.raises(gpu.DeviceFaultError, match=rf"thread \({reader}, 0, 0\) reads data"):
+            stream.synchronize()
+    stream.synchronize()

@@ -81,11 +81,11 @@ def _test(number: int, call: re.Match[str], may_repeat: bool, layout: Layout) ->
     address = f"({call['register'] or call['sum'] or '%rdi'})"
     hook = layout(call["verb"]) + 8 * _SIZES.index(call["size"])
     miss, place = f".Lgpuabstract_miss_{number}", f".Lgpuabstract_place_{number}"
-    turns, origins = f"%gs:{forecast + layout('turns')}(%rax,%rax)", f"%gs:{forecast + layout('origins')}"
+    turns, origins = f"%gs:{forecast + layout('turns')}(,%rax,4)", f"%gs:{forecast + layout('origins')}"
     compare, count = (
-        ([f"movzwl {turns}, %ecx", f"subq {origins}(,%rcx,8), %rdx"], ["incl %ecx", f"movw %cx, {turns}"])
+        ([f"movl {turns}, %ecx", f"subq {origins}(,%rcx,8), %rdx"], ["incl %ecx", f"movl %ecx, {turns}"])
         if may_repeat
-        else ([f"subq {origins}, %rdx"], [f"movb $1, {turns}"])
+        else ([f"subq {origins}, %rdx"], [f"movl $1, {turns}"])
     )
     lines = (
         f"movl %gs:{layout('thread')}, %eax",

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from gpuabstract_host import binary
 
-VERSION = 8  # of hooks.h
+VERSION = 9  # of hooks.h
 VARIABLE_GAP = 4096  # as in checker/interface.h
 IMAGE_END = "gpuabstract_host_end"  # the symbol after all that is loaded
 LINK = (f"-Wl,--defsym={IMAGE_END}=_end",)

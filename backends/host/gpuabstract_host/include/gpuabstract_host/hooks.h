@@ -12,7 +12,7 @@ using abi::u32;
 using abi::u64;
 
 // A checked binary's Code::is_checked. Any change to this file or to outline.h needs a new one.
-constexpr u32 version = 8;
+constexpr u32 version = 9;
 
 constexpr u64 local_gap = 256;  // bytes on either side of a local array (local_arrays.h)
 constexpr u32 limit_count = 64;  // arguments share these by their names (subscripts.h)
@@ -51,7 +51,7 @@ struct Forecast {
     static constexpr u32 most_turns = 1023;
 
     // The address is origins[turn] + offsets[thread] - bias.
-    alignas(64) unsigned short turns[abi::max_threads_per_block];
+    alignas(64) u32 turns[abi::max_threads_per_block];  // a loop that counted in 16 bits would be three times slower
     u64 offsets[abi::max_threads_per_block];
     u64 origins[most_turns + 1];
     char stagger[576];  // so that forecasts do not compete for sets of the cache

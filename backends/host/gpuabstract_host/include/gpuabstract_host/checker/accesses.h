@@ -1,7 +1,7 @@
 // A kernel's loads and stores.
 #pragma once
 
-#include "claims.h"
+#include "claiming.h"
 #include "locals.h"
 #include "races.h"
 

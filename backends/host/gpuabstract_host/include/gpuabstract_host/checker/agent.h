@@ -61,18 +61,35 @@ struct Mark : Local {
     u64 place;
 };
 
-// How an instruction's address goes from thread to thread (claims.h).
+// How an instruction's address goes from thread to thread, and from turn to turn (claiming.h).
 struct Pattern {
     u64 era;  // the rest is void unless this is the agent's
     u32 site;
     Forecast* forecast;
     Extent extent;
     std::optional<int> step_x, step_y;
-    int credit;                                  // the work that its claims have saved
-    u64 stamp;                                   // of the latest block with any
-    std::vector<std::unique_ptr<Claim>> claims;  // by turn. Each has none but threads of the one before
-    u32 turns;                                   // how many of those hold
+    long turn_step;
+    u32 streak, usual_streak;  // of turns with that step: those before the next claim, and in all
+    u32 lone_streaks;          // in this block: long ones that no other thread has kept to
+    int credit;                // the work that its claims have saved
+    u64 stamp;                 // of the latest block with any
+    std::vector<std::unique_ptr<Claim>> claims;  // in order. Each has none but threads of the one before
+    u32 count, turns;                            // of those that hold
     bool began_midway;                           // through a thread's turns
+
+    // It costs less to claim too many turns than too few.
+    void end_streak(u32 length) { usual_streak = std::max(length, usual_streak - usual_streak / 8), streak = 0; }
+
+    Claim& claim_at(u32 turn) const {
+        const auto is_later = [](u32 turn, const auto& claim) { return turn < claim->turn; };
+        return *std::upper_bound(claims.begin(), claims.begin() + count, turn, is_later)[-1];
+    }
+
+    u64 address_at(u32 rank, u32 turn) const {
+        const Claim& claim = claim_at(turn);
+        const auto [column, row] = claim.box.position_of(rank);
+        return claim.address_at(column, row, turn - claim.turn);
+    }
 };
 
 // From an instruction to its forecast.
@@ -100,7 +117,7 @@ struct Agent : Cursor {
     Access fresh_from;  // from here to `now`, all are the block's own and after its latest barrier
     u32 local_count;    // of all the block's threads
     bool has_doubts;
-    bool may_claim;    // more than shared memory. Not once the block has synchronised
+    bool may_claim;    // more than shared memory. Only while no thread has synchronised since the barrier
     bool is_waiting;   // for another's write
     bool follows_all;  // operations that had begun before its own
     struct {
@@ -112,7 +129,7 @@ struct Agent : Cursor {
     Work* work;
     u64 launch_serial;  // of the one that the windows and the shared chunk are for
     Share share;
-    u64 block, blocks_begun;
+    u64 block;
     Range stack, fibers;
 
     Lease* lease;

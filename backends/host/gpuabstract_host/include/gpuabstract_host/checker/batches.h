@@ -88,7 +88,7 @@ inline bool record_parts(Agent& a, int blocks) {
     store(a.batch_stamp, a.stamp);
     for (Part& part : a.parts) part.summaries->add(std::move(part.run), part.is_write);
     for (u64 stamp = a.stamp + 1; stamp < a.stamp + blocks; ++stamp) Lease::set(a.lease->starts, stamp);
-    a.block += blocks - 1, a.blocks_begun += blocks - 1;
+    a.block += blocks - 1;
     set_stamp(a, a.stamp + blocks - 1);
     return true;
 }

@@ -8,10 +8,6 @@
 
 namespace gpuabstract::checks {
 
-// The blocks of a small launch run one by one, in order, so that its report is the same every time.
-constexpr u64 small_launch_threads = 4096;
-constexpr double small_launch_seconds = 0.005;  // after which they do not, since they may wait for each other
-
 // A kernel that was queued before a report may be waiting for the one that was stopped.
 inline u64 latest_serial_at_report;
 constexpr u64 orphan_nanoseconds = 2'000'000'000;
@@ -50,12 +46,6 @@ inline Cursor* begin_share(const Share* share) {
     if (a.launch_serial != a.work->serial) begin_launch(a);
     a.launch_serial = a.work->serial;
     set_limits(*a.operation, a.indices.limits);
-    const u32 *grid = share->launch->shape.grid, *block = share->launch->shape.block;
-    const double threads = double(grid[0]) * grid[1] * grid[2] * block[0] * block[1] * block[2];
-    if (threads > small_launch_threads || share->launch->cooperative) return &a;
-    while (load(a.work->blocks_done) < share->first &&
-           seconds_now() < a.work->started + small_launch_seconds && !has_failed(a))
-        sched_yield();
     return &a;
 }
 
@@ -82,7 +72,6 @@ inline void end_share() {
     store(a.batch_stamp, 0);
     end_all_claims(a);
     finish_write(a);
-    __atomic_add_fetch(&a.work->blocks_done, a.blocks_begun, __ATOMIC_RELEASE);
 }
 
 inline void spinning(u64 nanoseconds) {
@@ -160,7 +149,7 @@ template <auto hook, class... T> auto guarded(T... arguments) -> decltype(hook(a
 }
 
 inline void prepare_to_synchronise(Agent& a, bool is_barrier) {
-    stop_claiming(a);
+    if (!is_barrier) stop_claiming(a);
     if (a.claimants.empty()) return;
     end_all_claims(a);
     is_barrier ? forget_shared_reads(a) : tell_cells_of_shared_reads(a);

@@ -1,7 +1,7 @@
 // The local variables that have gaps or marks (../local_arrays.h).
 #pragma once
 
-#include "claims.h"
+#include "claiming.h"
 
 namespace gpuabstract::checks {
 

@@ -29,7 +29,7 @@ inline void begin_work(Agent& a, Operation& operation, u64 block) {
     a.operation = &operation;
     a.work = operation.work;
     a.block = block;
-    a.blocks_begun = a.thread = a.grid_stamp = a.grid_meetings = a.access_size = 0;
+    a.thread = a.grid_stamp = a.grid_meetings = a.access_size = 0;
     a.lease = nullptr;
     a.has_doubts = false;
     a.follows_all = a.work->settled == a.work->first_stamp;
@@ -40,18 +40,19 @@ inline void begin_work(Agent& a, Operation& operation, u64 block) {
 
 inline void pass_barrier(Agent& a) {
     a.barrier_stamp = a.stamp;
+    // A summary does not tell reads before a barrier of the grid from those after it.
+    a.may_claim = !a.grid_meetings && a.strays.empty();
     a.fresh_from = a.until[shared] = a.stamp << stamp_shift;
 }
 
 inline void start_block(Agent& a) {
-    if (a.blocks_begun++) {
+    if (a.lease) {
         ++a.block;
         next_stamp(a);
         if (a.stamp % Lease::size) Lease::set(a.lease->starts, a.stamp);
     } else {
         take_lease(a);
     }
-    a.may_claim = true;
     a.unfenced_lease = a.lease;
     a.block_stamp = a.unfenced_stamp = a.stamp;
     a.valid_from[shared] = a.stamp << stamp_shift;  // what earlier blocks wrote there is gone

@@ -75,7 +75,7 @@ inline bool keep_rows_within(Agent& a, Piece& piece, const Sweep& sweep) {
 }
 
 inline Part& add_part(Agent& a, const Sweep& sweep, u64 address, Run run) {
-    run.access = a.now | site_at(a, sweep.place, sweep.kind());
+    run.access = a.now | site_at(a, sweep.place, sweep.kind()), run.block = a.block;
     return a.parts.emplace_back(
         Part{&Summaries::of(shadow.chunk_at(address)), sweep.is_write, sweep.condition, std::move(run)});
 }
@@ -95,7 +95,7 @@ inline void add_boxes(Agent& a, const Sweep& sweep, u64 address, Box box, int tu
         };
         if (const int count = count_within(span(), block_step, blocks)) {
             blocks = count, box.offset = offset;
-            add_part(a, sweep, address, {box, 0, {}, 1, block_step, turns, turn_step});
+            add_part(a, sweep, address, {box, 0, 0, {}, 1, block_step, turns, turn_step});
             return;
         }
         // The longest step first, and the item's own bytes last.

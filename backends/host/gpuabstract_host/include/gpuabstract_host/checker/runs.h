@@ -1,4 +1,4 @@
-// Many accesses to a chunk by one instruction, all before their blocks first synchronised.
+// Many accesses to a chunk by one instruction. Within a block, nothing puts them in order.
 #pragma once
 
 #include <string.h>
@@ -30,9 +30,9 @@ struct List {
 struct Run {
     Box box;  // of a list, only the size counts
     Access access;
+    u64 block;                 // the first
     std::vector<Ranks> ranks;  // by block. Empty for all of the box
-    // The rest are for a batch (batches.h). Each block has the next stamp, and a box that is so much farther
-    // on.
+    // In a batch (batches.h), each block has the next stamp, and a box that is so much farther on.
     int blocks = 1, block_step = 0;
     int turns = 1, turn_step = 0;  // never with ranks
     std::unique_ptr<List> list;

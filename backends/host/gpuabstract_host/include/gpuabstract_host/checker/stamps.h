@@ -87,8 +87,6 @@ struct Work {
     Sites* sites;
     bool is_small;  // a copy or fill of no more than a flag or a counter
     Lease* leases;
-    double started;
-    u64 blocks_done;
     u64 grid_stamps[2];  // the highest at a barrier of the grid, for even and odd ones
     std::mutex finding_lock;
     Flags flags;
@@ -127,7 +125,6 @@ public:
         Work* work = new Work{operation.stream, operation.serial};
         work->image = operation.program ? operation.program->image.start : 0;
         work->sites = operation.sites;
-        work->started = seconds_now();
         const std::lock_guard guard(lock_);
         work->settled = work->first_stamp = load(leased_) * Lease::size;
         for (const auto& [stream, works] : kept_) {

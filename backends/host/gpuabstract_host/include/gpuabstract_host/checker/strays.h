@@ -1,7 +1,7 @@
 // Subscripts that leave their own argument (../subscripts.h). One is a bug once its thread uses the item.
 #pragma once
 
-#include "claims.h"
+#include "claiming.h"
 
 namespace gpuabstract::checks {
 

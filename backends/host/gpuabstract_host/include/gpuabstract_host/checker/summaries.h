@@ -8,57 +8,10 @@
 #include <memory>
 #include <tuple>
 
-#include "runs.h"
+#include "claims.h"
 #include "shadow.h"
 
 namespace gpuabstract::checks {
-
-// Accesses that a block is expected to make, at one turn of an instruction. They need no further check.
-struct Claim {
-    u64 base;  // the start of its chunk, or of its shared variable
-    Box box;
-    Access access;  // with no thread
-    bool is_write, is_shared;
-    const Agent* agent;
-    Forecast* forecast;
-    unsigned short turn;
-    Summaries* summaries;  // null for all but global memory, and for a turn that repeats the one before
-    // Any system thread may close it.
-    bool is_open;
-    Ranks logged;
-    u32 logged_count;
-
-    u64 address_at(long column, long row) const { return base + box.offset_at(column, row); }
-
-    void count_hits() {
-        logged = hits(), logged_count = 0;
-        for (u32 word = box.rank_at(0, 0) / 64, end = box.end_rank(); word * 64 < end; ++word)
-            logged_count += logged[word] == ~0ul ? 64 : __builtin_popcountl(logged[word]);
-    }
-
-    // The threads that have made them.
-    Ranks hits() const {
-        using Turns = short __attribute__((vector_size(16)));
-        using Bytes = char __attribute__((vector_size(8)));
-        const Turns limit = Turns{} + short(turn);
-        const auto as_bytes = [](Turns truths) { return u64(__builtin_convertvector(truths, Bytes)); };
-        Ranks ranks = {};
-        for (u32 word = box.rank_at(0, 0) / 64, end = box.end_rank(); word * 64 < end; ++word) {
-            const Turns* turns = reinterpret_cast<const Turns*>(forecast->turns) + word * 8;
-            Turns all = turns[0] > limit;
-#pragma GCC unroll 8
-            for (u32 i = 1; i < 8; ++i) all &= turns[i] > limit;
-            if (as_bytes(all) == ~0ul) {
-                ranks[word] = ~0ul;
-                continue;
-            }
-            for (u32 i = 0; i < 8; ++i)  // the product gathers a bit of each byte
-                ranks[word] |=
-                    (as_bytes(turns[i] > limit) & 0x8040201008040201) * 0x0101010101010101 >> 56 << 8 * i;
-        }
-        return ranks;
-    }
-};
 
 struct User {
     u64 stream, serial;
@@ -76,23 +29,34 @@ struct Summary {
     std::vector<Run> reads, writes;
 
     void spell_out(Chunk& chunk) const {
+        std::vector<u64> stamps;  // of one block's runs, from its last barrier back
         const auto spell = [&](const std::vector<Run>& runs, auto add) {
             const auto add_item = [&](Span item, Access own) {
                 visit(chunk, item.low, item.size(), [&](Spot spot) { add(spot.cell, own); });
             };
+            std::vector<const Run*> sorted;
+            for (const Run& run : runs) sorted.push_back(&run);
+            std::stable_sort(sorted.begin(), sorted.end(), [](const Run* a, const Run* b) {
+                return std::pair(a->block, stamp_of(b->access)) < std::pair(b->block, stamp_of(a->access));
+            });
             // A batch's runs go block by block, as a cell keeps the reads of the first two.
-            for (auto first = runs.begin(), end = first; first != runs.end(); first = end) {
+            for (auto first = sorted.begin(), end = first; first != sorted.end(); first = end) {
                 int blocks = 0;
-                for (; end != runs.end() && stamp_of(end->access) == stamp_of(first->access); ++end)
-                    blocks = std::max(blocks, end->blocks);
+                for (stamps.clear(); end != sorted.end() && (*end)->block == (*first)->block; ++end)
+                    blocks = std::max(blocks, (*end)->blocks), stamps.push_back(stamp_of((*end)->access));
                 for (int block = 0; block < blocks; ++block) {
                     for (auto run = first; run != end; ++run) {
-                        if (block < run->blocks) run->each_access(block, add_item);
+                        if (block < (*run)->blocks) (*run)->each_access(block, add_item);
                     }
                 }
             }
         };
-        spell(reads, [&](Cell& cell, Access own) { add_read(cell, own); });
+        spell(reads, [&](Cell& cell, Access own) {
+            // What follows the block's read after a barrier follows this one too.
+            const u64 known = stamp_of(load(cell.read));
+            if (known <= stamp_of(own) || !std::binary_search(stamps.rbegin(), stamps.rend(), known))
+                add_read(cell, own);
+        });
         spell(writes, [&](Cell& cell, Access own) {
             const Access write = load(cell.write);
             if (!(write & divided) && stamp_of(write) <= last_stamp)
@@ -101,7 +65,8 @@ struct Summary {
     }
 
 private:
-    // As Comparison::add_read. Here a stamp is a block, whose threads run in the order of their ranks.
+    // As Comparison::add_read. Here each stamp is of another block, whose threads run in the order of their
+    // ranks.
     void add_read(Cell& cell, Access own) const {
         const Access read = load(cell.read), first = read & ~flag_bits, update = read & has_update;
         if (stamp_of(first) < first_stamp) return void(replace(cell.read, read, own | update));
@@ -129,9 +94,10 @@ public:
     template <class Announce> bool open(Claim& claim, const Operation& operation, Announce announce) {
         const std::lock_guard guard(lock_);
         if (!is_summarising(operation)) return false;
-        Box& box = claim.box;
+        Box box = claim.whole_box();
         const auto is_rival = [&](const Claim& other) {
-            return !(other.agent == claim.agent && are_in_step(box, other.box)) && !are_apart(box, other.box);
+            const Box others = other.whole_box();
+            return !(other.agent == claim.agent && are_in_step(box, others)) && !are_apart(box, others);
         };
         if (!close_rivals(box.span(), claim.is_write, is_rival)) return false;
         if (!is_free(box, claim.is_write)) {
@@ -147,6 +113,7 @@ public:
             if (!box.width) return false;
             cut(&Box::height, box, box.step_y);
             box.height = std::max(box.height, 1);  // only bytes between its items lack values
+            claim.box.width = box.width, claim.box.height = box.height;
         }
         claims_[claim.is_write].push_back({box.span(), &claim});
         announce();
@@ -159,7 +126,7 @@ public:
         return claim.is_open && (log(claim), true);
     }
 
-    // For all up to `add`.
+    // For all up to `add`, and for any change to an open claim.
     BriefLock& lock() { return lock_; }
 
     // Whether accesses that are about to be made are surely sound beside those that have been.
@@ -336,15 +303,17 @@ private:
     }
 
     void log(Claim& claim) {
-        store(claim.forecast->origins[claim.turn], 0);
+        claim.withdraw_forecast();
         std::vector<Open>& open = claims_[claim.is_write];
         open.erase(
             std::find_if(open.rbegin(), open.rend(), [&](Open o) { return o.claim == &claim; }).base() - 1);
         claim.is_open = false;
-        claim.count_hits();
-        Run run = {claim.box, claim.access};
-        if (claim.logged_count != u32(run.box.width * run.box.height)) run.ranks = {claim.logged};
-        add(std::move(run), claim.is_write);
+        claim.count_hits([&](const Box& box, int turns, const Ranks* ranks) {
+            Run run = {box, claim.access, claim.block};
+            if (ranks) run.ranks = {*ranks};
+            if (claim.turn_step && turns > 1) run.turns = turns, run.turn_step = claim.turn_step;
+            add(std::move(run), claim.is_write);
+        });
     }
 
     // Only when they are needed: most launches either read a chunk or write it.
@@ -368,8 +337,7 @@ private:
         };
         if (seen.hash != hash || !seen.position || bytes(reads[seen.position]) != bytes(run))
             return seen = {hash, u32(reads.size())}, false;
-        return std::exchange(seen.is_twice,
-                             seen.is_twice || stamp_of(reads[seen.position].access) != stamp_of(run.access));
+        return std::exchange(seen.is_twice, seen.is_twice || reads[seen.position].block != run.block);
     }
 
     // Likewise. It takes time, and so waits until lists take much memory or repeat themselves often.

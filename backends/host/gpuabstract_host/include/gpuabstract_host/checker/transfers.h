@@ -1,7 +1,7 @@
 // Checks a copy or a fill, just before it runs.
 #pragma once
 
-#include "claims.h"
+#include "claiming.h"
 #include "races.h"
 
 namespace gpuabstract::checks {

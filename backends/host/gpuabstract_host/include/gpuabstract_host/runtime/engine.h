@@ -29,11 +29,16 @@ struct Job {
     bool is_caller_working;
     u64 stalled, extra;  // threads
     u64 stalled_since;  // or 0 if a stalled block has just ended
+    u64 open_from;      // the time before which no helper joins
 };
 
 // A GPU runs many blocks at once, and some kernels count on it. They get extra threads after this wait.
 constexpr u64 stall_nanoseconds = 200'000'000;
 constexpr u64 max_extra_threads = 512;
+
+// With checks, the blocks of a small launch run one by one, in order, so that its report is the same every time.
+// After this wait they do not, since they may be waiting for each other.
+constexpr u64 small_launch_threads = 4096, small_launch_nanoseconds = 5'000'000;
 
 static pthread_mutex_t pool_lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t job_posted = PTHREAD_COND_INITIALIZER, helper_left = PTHREAD_COND_INITIALIZER;
@@ -143,16 +148,32 @@ static void relieve(Workspace& w) {
     pthread_mutex_unlock(&pool_lock);
 }
 
+// With pool_lock held.
+static Job* await_job() {
+    for (;;) {
+        u64 delay = 0;
+        for (Job* job = jobs; job; job = job->next) {
+            if (!job->vacancies) continue;
+            const u64 now = job->open_from ? nanoseconds_now() : 0;
+            if (now >= job->open_from) return job;
+            if (!delay) delay = job->open_from - now;
+        }
+        if (!delay) {
+            pthread_cond_wait(&job_posted, &pool_lock);
+            continue;
+        }
+        timespec end;
+        clock_gettime(CLOCK_REALTIME, &end);
+        end.tv_sec += (end.tv_nsec + delay) / 1'000'000'000, end.tv_nsec = (end.tv_nsec + delay) % 1'000'000'000;
+        pthread_cond_timedwait(&job_posted, &pool_lock, &end);
+    }
+}
+
 static void* help(void*) {
     Protection protection;
     pthread_mutex_lock(&pool_lock);
     for (;;) {
-        Job* job = jobs;
-        while (job && !job->vacancies) job = job->next;
-        if (!job) {
-            pthread_cond_wait(&job_posted, &pool_lock);
-            continue;
-        }
+        Job* job = await_job();
         --job->vacancies;
         __atomic_add_fetch(&job->helpers, 1, __ATOMIC_RELAXED);
         const u64 known_overtakings = overtakings;
@@ -214,6 +235,11 @@ static void run_in(Workspace* workspace, const Device* device, const Launch* lau
     job.thread_count =
         launch->cooperative || job.block_count < device->cores ? job.block_count : device->cores;
     job.is_caller_working = true;
+    if constexpr (is_checked) {
+        const u32* block = launch->shape.block;
+        const bool is_small = job.block_count <= small_launch_threads / (block[0] * block[1] * block[2]);
+        if (is_small && !launch->cooperative) job.open_from = nanoseconds_now() + small_launch_nanoseconds;
+    }
     if (job.thread_count > 1) post(job);
     work_on(job, workspace);
     if (job.thread_count > 1 || job.extra) withdraw(job);
