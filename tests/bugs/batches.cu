@@ -200,6 +200,19 @@ KERNEL by_quotient(byte* is_checked, const int* x, int factor, int* y) {
     y[i] = x[x[i] * factor / x[i + 1] & 255];
 }
 
+KERNEL by_hash(byte* is_checked, unsigned mask, const int* x, int* y) {
+    INDEX;
+    NOTE;
+    unsigned hash = i * 2654435761u;
+    y[i] = x[__brev(hash << 13 | hash >> 19) & mask];  // hash
+}
+
+KERNEL raise_flag(byte* is_checked, const int* x, int* found) {
+    INDEX;
+    NOTE;
+    if (x[i]) *found = x[i];  // flag
+}
+
 // Each writes some of y, at a place that depends on its data.
 #define CHOOSING(name, T, ...)                                   \
     KERNEL name(byte* is_checked, T limit, const T* x, T* y) { \

@@ -326,6 +326,33 @@ def test_no_batch_has_an_address_that_the_optimiser_may_work_out_otherwise(launc
     assert stream.to_host(y)[-1] == 7
 
 
+def hashes(mask):
+    products = np.arange(SIZE, dtype=np.uint32) * np.uint32(2654435761)
+    bits = np.unpackbits((products << 13 | products >> 19).view("u1"))
+    return np.packbits(bits[::-1]).view("u4")[::-1] & mask
+
+
+def test_an_index_from_arithmetic_that_wraps(launch, probe, stream):
+    indices, x, y = hashes((1 << 20) - 1), numbers(np.int32, 1 << 20), stream.empty(SIZE, np.int32)
+    on_device = stream.to_device(x)
+    launch("by_hash", len(x) - 1, on_device, y)
+    np.testing.assert_array_equal(stream.to_host(y), x[indices])
+    launch("by_hash", len(x) - 1, on_device[: indices.max()], y)
+    assert_names(report_of(stream.device), indices.argmax(), f"reads x[{indices.max()}]", "hash")
+    launch("by_hash", len(x) - 1, on_device, y)
+    probe(y, [MIDDLE])
+    assert_names(report_of(stream.device), MIDDLE, f"writes y[{MIDDLE}]", "hash")
+
+
+def test_one_other_value_among_many_that_are_the_same(launch, stream):
+    x, found = stream.to_device(np.ones(SIZE, np.int32)), stream.zeros(1, np.int32)
+    launch("raise_flag", x, found)
+    assert stream.to_host(found) == 1
+    stream.fill(x[56:57], 2)
+    launch("raise_flag", x, found, grid=1)
+    assert_names(report_of(stream.device), 56, "writes found[0]", "flag")
+
+
 def test_no_batch_rests_on_reals_that_the_optimiser_may_round_otherwise(device, stream):
     source = """__global__ void k(unsigned char* is_checked, const float* x) {
         is_checked[int(x[threadIdx.x] * 3)] = GPUABSTRACT_HOST_CHECKED;

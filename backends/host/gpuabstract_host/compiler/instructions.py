@@ -60,9 +60,9 @@ _SYNONYMS = {
     **{"cltd": "sarx $31, %eax, %edx", "cqto": "sarx $63, %rax, %rdx", "cwtd": "sarx $15, %ax, %dx"},
 }
 _BY_CONSTANT = {"inc": ("add", "$1"), "dec": ("add", "$-1"), "neg": ("imul", "$-1"), "not": ("xor", "$-1")}
-_OF_THREE = ("imul", "mulx", "andn", "shlx", "shrx", "sarx")
+_OF_THREE = ("imul", "mulx", "andn", "shlx", "shrx", "sarx", "rorx")
 # They change no more than their last operand and the flags.
-_OPAQUE = re.compile(r"ro[lr]x?|bswap|movbe|(?:pop|[lt]z)cnt|bs[fr]|bzhi|bextr|bls\w+|bt[crs]|sh[lr]d")
+_OPAQUE = re.compile(r"ro[lr]|movbe|(?:pop|[lt]z)cnt|bs[fr]|bzhi|bextr|bls\w+|bt[crs]|sh[lr]d")
 _UNSIZED = re.compile(r"s(?:h[lr]|ar)x|rorx|mulx|andn|bzhi|bextr|bls(?:[ir]|msk)|bswap")  # as g++ writes them
 
 _NO_CODE = re.compile(r"|\.(?:loc|file|cfi_\w+|p2align)\b.*|nop|vzeroupper")
@@ -212,6 +212,13 @@ def _integer(name: str, size: int, operands: list[str]) -> Iterator[Step]:
             yield from _arithmetic(operation, size, first, last, last)
         yield Step(operation, size, _register(last), _ADDEND)
         yield _NO_FLAGS
+    elif name in ("rol", "ror", "rorx") and (len(operands) == 1 or re.fullmatch(r"\$\d+", first)):
+        count = int(first[1:]) if len(operands) > 1 else 1
+        source = operands[1] if name == "rorx" else last
+        yield from _rotate(size, count if name == "rol" else 8 * size - count, source, last)
+        yield from [_NO_FLAGS] * (name != "rorx")
+    elif name == "bswap":
+        yield from _swap_bytes(size, _register(last))
     elif name == "bt":
         yield _NO_FLAGS
     elif _OPAQUE.fullmatch(name):
@@ -226,6 +233,27 @@ _NO_FLAGS = Step(Operation.COMPARE, 8, _UNKNOWN)
 
 def _compare_sum(target: str, size: int) -> Step:
     return Step(Operation.COMPARE_SUM, size, _REGISTERS.get(target, _TARGET))
+
+
+def _rotate(size: int, count: int, source: str, target: str) -> Iterator[Step]:
+    """To the left."""
+    yield from _use(source, Step(Operation.MOVE, size, _TARGET))
+    yield Step(Operation.MOVE, size, _ADDEND, _TARGET)
+    yield Step(Operation.SHIFT_LEFT, size, _TARGET, number=str(count))
+    yield Step(Operation.SHIFT_RIGHT, size, _ADDEND, number=str(8 * size - count))
+    yield Step(Operation.BIT_OR, size, _TARGET, _ADDEND)
+    yield from _put(target, size, _TARGET)
+
+
+def _swap_bytes(size: int, register: int) -> Iterator[Step]:
+    yield Step(Operation.MOVE, size, _TARGET)
+    for byte in range(size):
+        yield Step(Operation.MOVE, size, _ADDEND, register)
+        yield Step(Operation.SHIFT_RIGHT, size, _ADDEND, number=str(8 * byte))
+        yield Step(Operation.BIT_AND, size, _ADDEND, number="255")
+        yield Step(Operation.SHIFT_LEFT, size, _TARGET, number="8")
+        yield Step(Operation.BIT_OR, size, _TARGET, _ADDEND)
+    yield Step(Operation.MOVE, size, register, _TARGET)
 
 
 def _wide(name: str, size: int, operand: str) -> Iterator[Step]:

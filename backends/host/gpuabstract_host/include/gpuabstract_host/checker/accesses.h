@@ -97,6 +97,7 @@ __attribute__((noinline)) inline void claim_or_check(u64 address, u64 size, u32 
 }
 
 inline void check_access(u64 address, u64 size, u32 kind, u64 place) {
+    if (current->muted_blocks) return;
     const Window& window = current->window_for(place, kind & writes);
     if (kind & is_strong || (window.place == u32(place) && holds({window.start, window.size}, address)))
         return check_in_cells(address, size, kind, place);
@@ -165,6 +166,7 @@ __attribute__((noinline)) void check_elsewhere(u64 address, u64 place, u32 forec
 
 template <u32 size, u32 kind> void check_plain(u64 address, u64 place, u32 forecast) {
     Agent& a = *current;
+    if (a.muted_blocks) return;
     Window& window = a.window_for(place, kind == writes);
     if (window.place == u32(place) && address - window.start < window.starts)
         return check_in_window<size, kind>(a, address, place, window);

@@ -45,6 +45,13 @@ struct Doubt {
     Access own, other;
 };
 
+// A write of a value that others had written too, which left its cell as it was. So will the block's next.
+struct Echo {
+    u64 stamp;
+    Cell cell;
+    Doubt doubt;
+};
+
 // An item that a subscript has reached outside its argument (strays.h).
 struct Stray : Range {
     const Argument* argument;
@@ -116,6 +123,7 @@ struct Agent : Cursor {
     Access valid_from[2], until[2];  // by Space: the accesses that come first for all of the block's threads
     Access fresh_from;  // from here to `now`, all are the block's own and after its latest barrier
     u32 local_count;    // of all the block's threads
+    u32 muted_blocks;   // those left of a batch that runs from the checked copy, whose hooks then do nothing
     bool has_doubts;
     bool may_claim;    // more than shared memory. Only while no thread has synchronised since the barrier
     bool is_waiting;   // for another's write
@@ -156,6 +164,7 @@ struct Agent : Cursor {
     const Transfer* transfer;  // its present run
     std::vector<Doubt> doubts;
     std::vector<unsigned char> doubted_bytes;
+    Echo echo;
     std::vector<Extent> known_extents;  // that took long to find
 
     std::vector<Local> locals[abi::max_threads_per_block];
@@ -186,6 +195,7 @@ struct Agent : Cursor {
     std::vector<Summaries*> locked;
     u64 batch_stamp;  // the first of a batch that is in the summaries and may not have run yet, or 0
     u64 most_blocks;  // in the next batch
+    bool may_differ;  // the copy with no checks, in the addresses of the latest batch
     u32 failed_batches, blocks_to_skip;
     std::vector<Extent> sure_extents[2];  // by whether they are for writes (parts.h)
 

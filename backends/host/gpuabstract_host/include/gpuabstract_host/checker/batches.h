@@ -93,9 +93,10 @@ inline bool record_parts(Agent& a, int blocks) {
     return true;
 }
 
-// For a block that has just begun. Says how many, from that one on, are sound and now count as run.
+// For a block that has just begun. Says how many, from that one on, may run from the copy with no checks.
 inline u32 check_batch(const Step* outline, const Registers* registers, u64 stack_pointer) {
     Agent& a = *current;
+    if (a.muted_blocks) return 0;
     if (a.blocks_to_skip) return --a.blocks_to_skip, 0;
     a.survey.cost = a.survey.waste = 0;
     const u32 *size = a.indices.blockDim, threads = size[0] * size[1] * size[2];
@@ -114,7 +115,9 @@ inline u32 check_batch(const Step* outline, const Registers* registers, u64 stac
         if (!blocks || !record_parts(a, blocks)) continue;
         a.most_blocks = std::min(4 * a.most_blocks, Lease::size);
         a.failed_batches = 0, a.blocks_to_skip = a.survey.waste / threads / 16;
-        return blocks;
+        if (!a.may_differ) return blocks;
+        // Only the code that was surveyed is sure to use these addresses.
+        return a.muted_blocks = blocks, 0;
     }
     a.most_blocks = 1;  // so that little work is lost while they fail
     // Some kernels fail for a block now and then, and some for all. A step takes about as long as a thread.

@@ -51,6 +51,7 @@ inline Cursor* begin_share(const Share* share) {
 
 inline void begin_block() {
     Agent& a = *current;
+    if (a.muted_blocks && --a.muted_blocks) return;
     store(a.batch_stamp, 0);
     end_all_claims(a);
     forget_shared_reads(a);

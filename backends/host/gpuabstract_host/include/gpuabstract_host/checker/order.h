@@ -29,7 +29,7 @@ inline void begin_work(Agent& a, Operation& operation, u64 block) {
     a.operation = &operation;
     a.work = operation.work;
     a.block = block;
-    a.thread = a.grid_stamp = a.grid_meetings = a.access_size = 0;
+    a.muted_blocks = a.thread = a.grid_stamp = a.grid_meetings = a.access_size = 0;
     a.lease = nullptr;
     a.has_doubts = false;
     a.follows_all = a.work->settled == a.work->first_stamp;

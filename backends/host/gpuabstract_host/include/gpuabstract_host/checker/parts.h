@@ -261,13 +261,13 @@ inline void work_out_blocks(Agent& a, Itinerary& itinerary, u64 first_part, std:
             part.run.ranks.reserve(blocks);
             part.run.ranks.push_back(lanes.ranks_of(part.condition));
         }
-        return lists.all(lanes, [&](u32 i) { return listers[i].add_block(a, block); }) &&
-               !(is_critical && lanes.has_overflow());
+        return lists.all(lanes, [&](u32 i) { return listers[i].add_block(a, block); });
     };
     for (int block = 0; block < blocks; ++block) {
         lanes.begin_block(block);
         if (!add_block(block)) blocks = block;
     }
+    a.may_differ |= is_critical && lanes.has_overflow();
 }
 
 // For as many blocks from the present one on as keep within bounds, and says how many. Sweeps that not all
@@ -278,7 +278,7 @@ inline int find_parts(Agent& a, Plan& plan, int blocks, bool lists_conditions) {
         return sweep.term && (lists_conditions || !sweep.address.size);
     };
     blocks = std::min<int>(blocks, plan.blocks - column);
-    a.parts.clear();
+    a.parts.clear(), a.may_differ = false;
     for (Itinerary& itinerary : plan.itineraries) {
         Piece& piece = itinerary.piece;
         piece.firsts[along_blocks] = column, piece.counts[along_blocks] = blocks;

@@ -84,6 +84,23 @@ GPUABSTRACT_QUICK_ void finish_write(Agent& a) {
     if (a.has_doubts) settle_doubts(a);
 }
 
+inline void add_doubt(Agent& a, const Doubt& doubt) {
+    const auto* bytes = reinterpret_cast<const unsigned char*>(doubt.address);
+    a.doubts.push_back(doubt);
+    a.doubted_bytes.insert(a.doubted_bytes.end(), bytes, bytes + doubt.size);
+    a.has_doubts = true;
+}
+
+// For a plain write, as when many threads set one flag. Says whether it needs no more comparing.
+inline bool is_echo(Agent& a, Spot spot, u64 address, Access own) {
+    const auto& [stamp, cell, doubt] = a.echo;
+    if (stamp != a.stamp || doubt.address != address || doubt.size != spot.size()) return false;
+    if (thread_of(doubt.own) == a.thread || cell.write != load(spot.cell.write) || cell.read != load(spot.cell.read))
+        return false;
+    if (a.has_acquired()) return false;
+    return add_doubt(a, {address, doubt.size, a.access_size, own, doubt.own}), true;
+}
+
 // One access, at one of its cells.
 class Comparison {
 public:
@@ -137,7 +154,10 @@ private:
             return add_update();
         }
         if (!is_doubted_) return store(cell_.read, 0), store(cell_.write, own_);
-        if (is_repeat_ && write & agreed && writer != Distance::operation) return;
+        if (is_repeat_ && write & agreed && writer != Distance::operation) {
+            if (a.operation->program && !a.has_acquired()) a.echo = {a.stamp, {write, read}, a.doubts.back()};
+            return;
+        }
         if (is_repeat_) add_read(write & ~flag_bits);  // a later write must follow both
         store(cell_.write, own_ | agreed);
     }
@@ -207,9 +227,7 @@ private:
             return;
         }
         if (far != Distance::thread && !(other & agreed)) await_write(other);
-        a.doubts.push_back({address_, spot_.size(), a.access_size, own_, other});
-        a.doubted_bytes.insert(a.doubted_bytes.end(), bytes, bytes + spot_.size());
-        a.has_doubts = true;
+        add_doubt(a, {address_, spot_.size(), a.access_size, own_, other});
     }
 
     // Another core may have told of its write, and not yet made it.
@@ -312,7 +330,7 @@ private:
 // Says whether the bytes had a value.
 GPUABSTRACT_QUICK_ bool compare(Agent& a, Spot spot, u64 address, Space space, Access own, u32 kind) {
     if (kind == reads && read_quickly(a, spot.cell, own, space)) return true;
-    if (kind == writes && write_quickly(a, spot.cell, own, space)) return true;
+    if (kind == writes && (write_quickly(a, spot.cell, own, space) || is_echo(a, spot, address, own))) return true;
     return Comparison(a, spot, address, space, own, kind).run();
 }
 
