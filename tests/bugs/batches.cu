@@ -128,6 +128,34 @@ KERNEL sum_ragged(byte* is_checked, const int* starts, const int* x, int* y) {
     y[i] = sum;
 }
 
+KERNEL copy_ragged(byte* is_checked, const int* starts, const int* ends, const byte* x, byte* y) {
+    INDEX;
+    NOTE;
+    for (int at = starts[i]; at < ends[i]; ++at) y[at] = x[at] + 1;  // up
+}
+
+KERNEL copy_ragged_down(byte* is_checked, const int* starts, const int* ends, const byte* x, byte* y) {
+    INDEX;
+    NOTE;
+    for (long at = ends[i] - 1, first = starts[i]; at >= first; --at) y[at] = x[at] + 1;  // down
+}
+
+KERNEL copy_ragged_by_pointers(byte* is_checked, const int* starts, const int* ends, const byte* x, byte* y) {
+    INDEX;
+    NOTE;
+    byte *to = y + starts[i], *end = y + ends[i];
+    for (const byte* from = x + starts[i]; to != end;) *to++ = *from++ + 1;  // pointers
+}
+
+// The index goes round to -1.
+KERNEL sum_round(byte* is_checked, const int* starts, int n, const int* x, int* y) {
+    INDEX;
+    NOTE;
+    int sum = 0;
+    for (int at = starts[i], end = at + n; at < end; ++at) sum += x[(signed char)at + 127];  // round
+    y[i] = sum;
+}
+
 // A thread fills `length` items, and the next one's start is `pitch` later.
 KERNEL fill_rows(byte* is_checked, const int* length, int pitch, int step, byte* y) {
     INDEX;

@@ -227,7 +227,7 @@ def test_a_gather_minds_only_the_unwritten_items_that_it_reads(launch, stream):
 
 def test_loops_whose_lengths_are_data(launch, stream):
     lengths = np.random.default_rng(0).integers(1, 6, SIZE)
-    lengths[-THREADS - 1] = 3000  # more than a survey follows
+    lengths[-THREADS - 1] = 3000
     starts = np.pad(lengths.cumsum(), (1, 0)).astype(np.int32)
     x, y = numbers(np.int32, starts[-1]), stream.empty(SIZE, np.int32)
     assert_batched(launch("sum_ragged", stream.to_device(starts), stream.to_device(x), y))
@@ -236,6 +236,43 @@ def test_loops_whose_lengths_are_data(launch, stream):
         short = stream.to_device(x)[: starts[thread + 1] - 1]
         launch("sum_ragged", stream.to_device(np.minimum(starts, starts[thread + 1])), short, y)
         assert_names(report_of(stream.device), thread, f"reads x[{len(short)}]", "ragged")
+
+
+@pytest.mark.parametrize("name", ["copy_ragged", "copy_ragged_down", "copy_ragged_by_pointers"])
+def test_long_rows_of_uneven_lengths(launch, probe, stream, name):
+    blocks, odd = 20, 1234
+    lengths = np.random.default_rng(0).integers(0, 2000, blocks * THREADS, np.int32)
+    lengths[::7] %= 5
+    ends = (lengths + 1).cumsum(dtype=np.int32) - 1  # with a spare item after each row
+    starts, x = ends - lengths, stream.zeros(ends[-1] + 1, np.uint8)
+
+    def copy(ends, x, y):
+        return launch(name, stream.to_device(starts), stream.to_device(ends), x, y, grid=blocks)
+
+    y = stream.zeros(len(x), np.uint8)
+    in_batch = copy(ends, x, y)
+    probe(y, ends)
+    stream.device.synchronize()
+    assert_batched(in_batch)
+    np.testing.assert_array_equal(np.flatnonzero(stream.to_host(y) == 0), ends)
+    for index in (*starts[odd] + np.arange(4), *ends[odd] - np.arange(1, 5)):
+        copy(ends, x, y)
+        probe(y, [index])
+        assert_names(report_of(stream.device), odd, f"writes y[{index}]")
+    copy(ends, x[: ends[-1] - 1], y)
+    assert_names(report_of(stream.device), len(ends) - 1, f"reads x[{ends[-1] - 1}]")
+    middle, holed = ends[odd] - 100, stream.empty(len(x), np.uint8)
+    stream.fill(holed[:middle], 0), stream.fill(holed[middle + 1 :], 0)
+    copy(ends, holed, y)
+    assert_names(report_of(stream.device), odd, f"reads x[{middle}], which nothing has written")
+
+
+def test_a_loop_whose_index_wraps_after_many_turns(launch, stream):
+    starts, x, y = np.zeros(SIZE, np.int32), stream.zeros(1000, np.int32), stream.empty(SIZE, np.int32)
+    starts[MIDDLE] = 28
+    assert_batched(launch("sum_round", stream.to_device(starts), 100, x, y))
+    launch("sum_round", stream.to_device(starts), 101, x, y)
+    assert_names(report_of(stream.device), MIDDLE, "reads x[-1]", "round")
 
 
 @pytest.mark.parametrize(("pitch", "step"), [(3001, 1), (1, 8 * THREADS), (6002, 2)])

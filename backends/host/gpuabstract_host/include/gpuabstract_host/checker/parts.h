@@ -156,6 +156,7 @@ public:
         Lanes& lanes = a.lanes;
         if (!lanes.work_out(sweep.term)) return false;
         const u32 condition = sweep.condition && !lanes.holds_for_all(sweep.condition) ? sweep.condition : 0;
+        if (sweep.size_term) return add_stretches(a, block, condition);
         const Range all = lanes.reach(sweep.term, sweep.size, condition);
         if (!extent_.size) extent_ = extent_of(a, sweep, all.start);
         if (!holds(extent_, all.start, all.size)) return false;
@@ -164,7 +165,7 @@ public:
         const u32 *ranks = lanes.ranks().data(), count = lanes.ranks().size();
         if (all.start / chunk_bytes == (end_of(all) - 1) / chunk_bytes) {
             List& list = list_at(a, all.start, block);
-            list.span = list.span.joined(List::item_at(all.start, all.size));
+            list.span = list.span.joined(List::span_at(all.start, all.size));
             list.items.resize(list.items.size() + count);
             u32* next = &list.items.back() + 1 - count;
             for (u32 i = 0; i < count; ++i) next[i] = addresses[i] % chunk_bytes | ranks[i] << chunk_shift;
@@ -175,7 +176,7 @@ public:
         }
         for (u32 i = 0; i < count; ++i) {
             if (condition && !truths[i]) continue;
-            const Span item = List::item_at(addresses[i], sweep.size);
+            const Span item = List::span_at(addresses[i], sweep.size);
             if (item.high > long(chunk_bytes)) return false;
             List& list = list_at(a, addresses[i], block);
             list.span = list.span.joined(item);
@@ -185,6 +186,28 @@ public:
     }
 
 private:
+    // Items whose sizes differ, and which may lie across chunks.
+    bool add_stretches(Agent& a, int block, u32 condition) {
+        Lanes& lanes = a.lanes;
+        if (!lanes.work_out(sweep_->size_term)) return false;
+        const long *addresses = lanes.values(sweep_->term), *sizes = lanes.values(sweep_->size_term),
+                   *truths = lanes.values(condition);
+        for (u32 i = 0; i < lanes.ranks().size(); ++i) {
+            if (condition && !truths[i]) continue;
+            if (!extent_.size) extent_ = extent_of(a, *sweep_, addresses[i]);
+            if (!holds(extent_, addresses[i], sizes[i])) return false;
+            for (u64 at = addresses[i], end = at + sizes[i]; at < end && extent_.space == global;) {
+                const Span item = List::span_at(at, std::min(end - at, chunk_bytes - at % chunk_bytes));
+                List& list = list_at(a, at, block);
+                list.span = list.span.joined(item);
+                list.items.push_back(item.low | lanes.ranks()[i] << chunk_shift),
+                    list.sizes.push_back(item.size());
+                at += item.size();
+            }
+        }
+        return true;
+    }
+
     GPUABSTRACT_QUICK_ List& list_at(Agent& a, u64 address, u32 block) {
         const u64 chunk = address / chunk_bytes - extent_.start / chunk_bytes;
         if (chunk >= lists_.size()) lists_.resize(chunk + 1);

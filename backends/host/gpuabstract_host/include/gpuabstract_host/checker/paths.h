@@ -53,6 +53,17 @@ struct Path {
         }
         return has_new;
     }
+
+    // The same, with the registers too.
+    template <class Look> bool pair_values(const Path& other, Look look) {
+        for (u32 i = 0; i < Step::register_count; ++i) look(registers[i], other.registers[i]);
+        return pair_slots(other, look);
+    }
+
+    template <class Look> void each_value(Look look) {
+        for (Value& value : registers) look(value);
+        for (Slot& slot : slots) look(slot.value);
+    }
 };
 
 }  // namespace gpuabstract::checks

@@ -14,16 +14,21 @@ namespace gpuabstract::checks {
 struct List {
     Span span;
     std::vector<u32> items;   // a thread's rank, above its offset
+    std::vector<u32> sizes;   // of each, if they differ
     std::vector<u32> starts;  // of each block's, up to the last that has any
 
-    static Span item_at(u32 item, long size) {
-        return {long(item % chunk_bytes), long(item % chunk_bytes) + size};
+    static Span span_at(u64 address, long size) {
+        return {long(address % chunk_bytes), long(address % chunk_bytes) + size};
     }
 
+    GPUABSTRACT_QUICK_ Span item(u32 i, long size) const {
+        return span_at(items[i], sizes.empty() ? size : sizes[i]);
+    }
     u32 start_of(u32 block) const { return block < starts.size() ? starts[block] : items.size(); }
     void begin_block(u32 block) { starts.resize(block + 1, items.size()); }
+    void keep_items(u32 count) { items.resize(count), sizes.resize(sizes.empty() ? 0 : count); }
     void keep_blocks(u32 count) {
-        if (count < starts.size()) items.resize(starts[count]), starts.resize(count);
+        if (count < starts.size()) keep_items(starts[count]), starts.resize(count);
     }
 };
 
@@ -45,7 +50,7 @@ struct Run {
     bool is_same_as(const Run& other) const {
         if (list || other.list) {
             return list && other.list && box.size == other.box.size && list->starts == other.list->starts &&
-                   list->items == other.list->items;
+                   list->items == other.list->items && list->sizes == other.list->sizes;
         }
         return !memcmp(&box, &other.box, sizeof box) && ranks == other.ranks &&
                block_step == other.block_step && turns == other.turns && turn_step == other.turn_step;
@@ -59,7 +64,8 @@ struct Run {
 
     template <class Look> GPUABSTRACT_QUICK_ void each_word(Look look) const {
         if (list) {
-            for (u32 item : list->items) checks::each_word(List::item_at(item, box.size), look);
+            for (u32 i = 0, count = list->items.size(); i < count; ++i)
+                checks::each_word(list->item(i, box.size), look);
         } else if (ranks.empty()) {
             each_box([&](const Box& part) { checks::each_word(part, look); });
         }
@@ -88,8 +94,7 @@ struct Run {
         const Access own = access + (u64(block) << stamp_shift);
         if (list) {
             for (u32 i = list->start_of(block); i < list->start_of(block + 1); ++i)
-                look(List::item_at(list->items[i], box.size),
-                     own | list->items[i] >> chunk_shift << site_bits);
+                look(list->item(i, box.size), own | list->items[i] >> chunk_shift << site_bits);
             return;
         }
         const auto look_at = [&](u32 column, u32 row) {
@@ -146,16 +151,17 @@ public:
             const u32 first = kept;
             for (u32 i = list.start_of(block), end = list.start_of(block + 1); i < end; ++i) {
                 list.items[kept] = list.items[i];
-                kept += !is_crowded(List::item_at(list.items[i], size));
+                if (!list.sizes.empty()) list.sizes[kept] = list.sizes[i];
+                kept += !is_crowded(list.item(i, size));
             }
             list.starts[block] = first;
             const auto each_kept = [&](auto look) {
-                for (u32 i = first; i < kept; ++i) each_word(List::item_at(list.items[i], size), look);
+                for (u32 i = first; i < kept; ++i) each_word(list.item(i, size), look);
             };
             each_kept([&](u64 word, u64 bits) { bytes_[word].twice |= bytes_[word].once & bits; });
             each_kept([&](u64 word, u64 bits) { bytes_[word].once |= bits; });
         }
-        list.items.resize(kept), list.items.shrink_to_fit();
+        list.keep_items(kept), list.items.shrink_to_fit(), list.sizes.shrink_to_fit();
     }
 
 private:

@@ -24,6 +24,7 @@ struct Sweep {
     bool follows_write;  // a read of what its thread has written, so that only its bounds matter
     int turns = 1;       // of a loop, in which the address moves on evenly
     long turn_step = 0;
+    u32 size_term = 0;  // for all of a thread's turns as one item, if they differ between threads (slopes.h)
 
     u32 kind() const { return is_write ? writes : reads; }
     // Around the address of the first turn.

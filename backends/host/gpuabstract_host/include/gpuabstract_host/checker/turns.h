@@ -17,8 +17,7 @@ inline Path guess_turns(const Path& before, Path now, int axis) {
         const bool is_parallel = own.size && own.size == other.size && own.steps == other.steps;
         if (!is_parallel || __builtin_sub_overflow(own.base, other.base, &own.steps[axis])) value = {};
     };
-    for (u32 i = 0; i < Step::register_count; ++i) guess(now.registers[i], before.registers[i]);
-    now.pair_slots(before, guess);
+    now.pair_values(before, guess);
     now.flags = {};
     return now;
 }
@@ -32,26 +31,19 @@ inline bool confirm_guess(Path& guess, const Path& end, int axis) {
             __builtin_add_overflow(next.affine.base, next.affine.steps[axis], &next.affine.base);
         if (value.size() && (overflows || !next.is_same_as(found))) value = {}, holds = false;
     };
-    for (u32 i = 0; i < Step::register_count; ++i) confirm(guess.registers[i], end.registers[i]);
-    return !guess.pair_slots(end, confirm) && holds;
-}
-
-template <class Look> void each_value(Path& path, Look look) {
-    for (Value& value : path.registers) look(value);
-    for (Slot& slot : path.slots) look(slot.value);
+    return !guess.pair_values(end, confirm) && holds;
 }
 
 // Those that would wrap in one of the piece's turns become unknown.
 inline void fit_guess(Path& guess, const Piece& piece, int axis) {
-    each_value(guess, [&](Value& value) {
+    guess.each_value([&](Value& value) {
         if (value.affine.steps[axis]) value.affine = piece.if_fitting(value.affine);
     });
 }
 
 inline void settle_on_turn(Path& path, int axis, long turn) {
-    each_value(path, [&](Value& value) {
-        value.affine.base += u64(std::exchange(value.affine.steps[axis], 0)) * turn;
-    });
+    path.each_value(
+        [&](Value& value) { value.affine.base += u64(std::exchange(value.affine.steps[axis], 0)) * turn; });
     path.flags = {};
 }
 

@@ -12,13 +12,14 @@ namespace gpuabstract::checks {
 struct Value {
     Affine affine;
     u32 term, term_size;
+    long slope;  // that a term adds in each turn of a loop (slopes.h). To a Calculator, it is then unknown
 
     static Value constant(long number, u32 size = 8) { return {{wrapped(number, size), {}, size}}; }
 
     u32 size() const { return affine.size | term_size; }
     bool is_uniform() const { return affine.is_uniform(); }
     bool is_same_as(const Value& other) const {
-        return term == other.term && affine.is_same_as(other.affine);
+        return term == other.term && slope == other.slope && affine.is_same_as(other.affine);
     }
 };
 
@@ -124,7 +125,9 @@ struct Calculator {
 
     // 0 if it is unknown.
     u32 term_of(const Value& value) {
-        return value.affine.size ? add({Step::locate, 8, 8, {}, {}, value.affine}) : value.term;
+        return value.affine.size ? add({Step::locate, 8, 8, {}, {}, value.affine})
+               : value.slope     ? 0
+                                 : value.term;
     }
 
 private:
