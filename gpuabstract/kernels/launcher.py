@@ -153,7 +153,9 @@ class Launcher:
         def otherwise() -> None:
             uses = tuple((holder.lease, holder, path) for _, holder, path in launch.uses)
             check_open(uses[0][0])
-            launch.copied()._replace(uses=uses).submit(calls_of(stream))
+            calls = calls_of(stream)
+            own = launch.copied() if calls.is_recording else launch  # a graph keeps its block
+            Launch(self, own.block, uses, own.is_empty).submit(calls)
 
         if any(holder.lease.allocation.lenders for holder in holders):
             return otherwise

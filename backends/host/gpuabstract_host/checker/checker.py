@@ -74,7 +74,7 @@ class Checker(Observer):
     # Operations
 
     def launching(self, record: LaunchRecord, kernel: str, arrays: Sequence[ArrayArgument]) -> None:
-        self._announced.launch = kernel, arrays
+        self._announced.launch = kernel, tuple(arrays)
 
     def launch_of(self, packed: bytes) -> Launch:
         kernel = kernel_of(packed)

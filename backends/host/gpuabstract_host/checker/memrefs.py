@@ -6,12 +6,10 @@ from collections.abc import Sequence
 from gpuabstract.compiler.mlir import Memref
 from gpuabstract.plugin import ArrayArgument
 from gpuabstract_host import abi
-from gpuabstract_host.checker.operations import strides_of
+from gpuabstract_host.checker.operations import Pointers, strides_of
 
 
-def unpack(
-    packed: bytes, memrefs: Sequence[Memref]
-) -> tuple[list[ArrayArgument], list[tuple[int, ArrayArgument]]]:
+def unpack(packed: bytes, memrefs: Sequence[Memref]) -> tuple[tuple[ArrayArgument, ...], Pointers]:
     """Launch's arrays and aliases."""
     count = abi.PACKED_LAUNCH.unpack_from(packed)[4]
     offsets = struct.unpack_from(f"={count}I", packed, abi.PACKED_LAUNCH.size)
@@ -25,4 +23,4 @@ def unpack(
             array = array._replace(strides=tuple(strides))
         arrays.append(array)
         aliases += (allocated, array), (aligned, array)
-    return arrays, aliases
+    return tuple(arrays), tuple(aliases)

@@ -1,6 +1,7 @@
 """Launches, copies and fills, as the checker runs them."""
 
 import ctypes
+import functools
 import itertools
 import math
 import struct
@@ -19,13 +20,15 @@ from gpuabstract_host.engine import Engine
 _SHAPE = struct.Struct("=7I")
 _MOST_RUNS = 1 << 14  # of a strided array. The gaps between more are not watched
 
+Pointers = tuple[tuple[int, ArrayArgument], ...]  # addresses, and the arrays that they lead to
+
 
 class Launch(NamedTuple):
     packed: bytes  # abi.h's PackedLaunch
     program: Program
     name: str
-    arrays: Sequence[ArrayArgument]
-    aliases: Sequence[tuple[int, ArrayArgument]] = ()  # for each pointer in the arguments, if not as above
+    arrays: tuple[ArrayArgument, ...]
+    aliases: Pointers = ()  # for each pointer in the arguments, if not as above
 
     def shape(self) -> tuple[tuple[int, ...], tuple[int, ...], int]:
         """Grid, block and dynamic shared bytes."""
@@ -33,29 +36,15 @@ class Launch(NamedTuple):
         return numbers[:3], numbers[3:6], numbers[6]
 
     def run(self, operation: native.Operation, engine: Engine, priority: int) -> None:
-        pointers = self.aliases or [(array.address, array) for array in self.arrays]
-        arguments = [_argument(address, array) for address, array in pointers if address]
-        operation.arguments, operation.argument_count = (
-            native.array(native.Argument, arguments),
-            len(arguments),
-        )
-        ranges = _joined([run for address, array in pointers if address for run in self._runs(array)])
-        operation.arrays, operation.array_count = native.array(abi.Range, ranges), len(ranges)
-        operation.program = ctypes.pointer(self.program.native)
+        arguments, ranges = _tables(self.arrays, self.aliases, self.program.may_use_gaps)
+        operation.arguments, operation.argument_count = arguments, len(arguments)
+        operation.arrays, operation.array_count = ranges, len(ranges)
+        operation.program = self.program.native
         operation.sites = self.program.sites_of(kernel_of(self.packed))
         fault = ctypes.addressof(operation) + native.Operation.fault.offset  # `pointer` would make a cycle
         operation.device = engine.device(priority, abi.Fault.from_address(fault))
         native.library().start(operation)
         engine.run(operation.device, self.packed)
-
-    def _runs(self, array: ArrayArgument) -> list[tuple[int, int]]:
-        """The starts and sizes of the memory that the kernel may use through it."""
-        low, high = bounds_of(array)
-        if array.strides is not None and high > low and self.program.may_use_gaps:
-            _, _, run, axes = layouts.simplify(array.strides, array.strides, array.shape, array.item_size)
-            if math.prod(axis.length for axis in axes) <= _MOST_RUNS:
-                return [(start, run) for start, _ in layouts.offsets(axes, low)]
-        return [(low, high - low)]
 
 
 class Transfer(NamedTuple):
@@ -135,6 +124,26 @@ def strides_of(array: ArrayArgument) -> Sequence[int]:
     if array.strides is not None:
         return array.strides
     return list(itertools.accumulate(array.shape[::-1], int.__mul__, initial=array.item_size))[-2::-1]
+
+
+@functools.lru_cache(16)  # a loop launches on the same arrays again and again
+def _tables(arrays: tuple[ArrayArgument, ...], aliases: Pointers, may_use_gaps: bool) -> tuple[Any, Any]:
+    """An Operation's arguments and arrays."""
+    pointers = [pair for pair in aliases or ((array.address, array) for array in arrays) if pair[0]]
+    ranges = _joined([run for _, array in pointers for run in _runs(array, may_use_gaps)])
+    return native.array(native.Argument, [_argument(*pair) for pair in pointers]), native.array(
+        abi.Range, ranges
+    )
+
+
+def _runs(array: ArrayArgument, may_use_gaps: bool) -> list[tuple[int, int]]:
+    """The starts and sizes of the memory that a kernel may use through it."""
+    low, high = bounds_of(array)
+    if array.strides is not None and high > low and may_use_gaps:
+        _, _, run, axes = layouts.simplify(array.strides, array.strides, array.shape, array.item_size)
+        if math.prod(axis.length for axis in axes) <= _MOST_RUNS:
+            return [(start, run) for start, _ in layouts.offsets(axes, low)]
+    return [(low, high - low)]
 
 
 def _argument(address: int, array: ArrayArgument) -> tuple[bytes, int, tuple[int, int], int]:

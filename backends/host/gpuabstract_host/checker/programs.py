@@ -51,7 +51,7 @@ class Program:
         static = [(local.start, local.size) for local in self.shared if not local.is_dynamic]
         indices = [(local.offset, local.size) for local in locals_ if not local.is_shared]
         start, end = locals_[0].offset, max(local.offset + local.size for local in locals_)
-        self.native = native.Program(
+        program = native.Program(
             abi.Range(self.base, self.size),
             *_ranges([(variable.start, variable.size) for variable in self.variables]),
             *_ranges([*static, (dynamic.offset, dynamic.size)]),
@@ -59,6 +59,7 @@ class Program:
             abi.Range(start, end - start),
             *_derivations(self.base, symbols[origins.TABLE]),
         )
+        self.native = ctypes.pointer(program)
         self._starts = {
             handle: self.base + symbols[name].value
             for name, handle in zip(module.kernels, module.handles(), strict=True)

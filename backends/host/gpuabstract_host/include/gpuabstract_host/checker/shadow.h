@@ -136,7 +136,14 @@ template <class Test> GPUABSTRACT_QUICK_ bool all_cells(Chunk& chunk, u32 offset
     return true;
 }
 
+// For bytes of one page.
 inline bool has_blank(Chunk& chunk, u32 offset, u32 end) {
+    if (load(chunk.cells.pages[offset >> page_shift].write) == divided) {
+        Access all = 0;
+        for (u64 word = offset >> word_shift, last = (end - 1) >> word_shift; word <= last; ++word)
+            all |= chunk.cells.words[word].write;
+        if (!(all & divided)) return all & blank;
+    }
     return !all_cells(chunk, offset, end, [](const Cell& cell) { return !(load(cell.write) & blank); });
 }
 

@@ -45,6 +45,7 @@ static pthread_cond_t job_posted = PTHREAD_COND_INITIALIZER, helper_left = PTHRE
 static Job* jobs;  // by priority, and then oldest first
 static u64 overtakings;  // how often a job has gone ahead of others
 static u64 pool_size;
+static u64 watchers;  // helpers that wait for a job to open, and then wake the others
 
 static void run_share(Job& job, Workspace& w, u64 first, u64 end) {
     w.share_end = end;
@@ -150,22 +151,28 @@ static void relieve(Workspace& w) {
 
 // With pool_lock held.
 static Job* await_job() {
-    for (;;) {
+    for (bool has_watched = false;;) {
         u64 delay = 0;
         for (Job* job = jobs; job; job = job->next) {
             if (!job->vacancies) continue;
             const u64 now = job->open_from ? nanoseconds_now() : 0;
-            if (now >= job->open_from) return job;
-            if (!delay) delay = job->open_from - now;
+            if (now < job->open_from) {
+                if (!delay) delay = job->open_from - now;
+                continue;
+            }
+            if (has_watched) pthread_cond_broadcast(&job_posted);
+            return job;
         }
-        if (!delay) {
+        if (!(has_watched = delay)) {
             pthread_cond_wait(&job_posted, &pool_lock);
             continue;
         }
         timespec end;
         clock_gettime(CLOCK_REALTIME, &end);
         end.tv_sec += (end.tv_nsec + delay) / 1'000'000'000, end.tv_nsec = (end.tv_nsec + delay) % 1'000'000'000;
+        ++watchers;
         pthread_cond_timedwait(&job_posted, &pool_lock, &end);
+        --watchers;
     }
 }
 
@@ -212,8 +219,9 @@ static void post(Job& job) {
     } else if (!grow_pool(demand)) {
         report(job.device, job.launch->kernel, "the system has no threads for all its blocks", 0, false);
     }
+    const u64 needed = job.open_from ? !watchers : vacancies;
     pthread_mutex_unlock(&pool_lock);
-    for (u64 i = 0; i < vacancies; ++i) pthread_cond_signal(&job_posted);
+    for (u64 i = 0; i < needed; ++i) pthread_cond_signal(&job_posted);
 }
 
 static void withdraw(Job& job) {
