@@ -19,6 +19,12 @@ KERNEL scale(byte* is_checked, int n, const float* x, byte* y) {
     if (i < n) y[n - 1 - i] = fminf(255, x[i] * 300);
 }
 
+KERNEL wave(byte* is_checked, int n, const float* x, float* y) {
+    INDEX;
+    NOTE;
+    if (i < n) y[i] = sinf(x[i]) + cosf(x[i]) * expf(x[i]);
+}
+
 KERNEL horner(byte* is_checked, int n, const float* x, float* y) {
     INDEX;
     NOTE;
@@ -233,6 +239,12 @@ KERNEL by_hash(byte* is_checked, unsigned mask, const int* x, int* y) {
     NOTE;
     unsigned hash = i * 2654435761u;
     y[i] = x[__brev(hash << 13 | hash >> 19) & mask];  // hash
+}
+
+KERNEL by_power(byte* is_checked, const float* x, int* y) {
+    INDEX;
+    NOTE;
+    y[i + int(exp2f(x[i]))] = 1;  // power
 }
 
 KERNEL raise_flag(byte* is_checked, const int* x, int* found) {

@@ -165,6 +165,13 @@ KERNEL(array_with_constructors) {
     y[0] = last[n].cell;
 }
 
+KERNEL(array_of_a_loop) {
+    for (int steps[4] = {x[0], x[1], x[2], x[3]}, turn = 0; turn < 1; ++turn) {
+        const int* step = steps + x[4];
+        if (I == 0) y[1] = step[3 + n];
+    }
+}
+
 KERNEL(volatile_array) {
     volatile int counts[4] = {};
     volatile int* last = counts + 3;

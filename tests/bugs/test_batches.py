@@ -69,6 +69,7 @@ def horner(x):
     [
         ("invert", np.uint8, lambda x: 255 - x),
         ("scale", np.float32, lambda x: np.minimum(255, x * 300).astype(np.uint8)[::-1]),
+        ("wave", np.float32, lambda x: np.sin(x) + np.cos(x) * np.exp(x)),
         ("horner", np.float32, horner),
         ("divide", np.uint32, lambda x: x // THREADS + np.roll(x, -1) % BLOCKS + np.repeat(x, 7)[: len(x)]),
         ("filter", np.int16, lambda x: np.pad(x[:-2] - 2 * x[1:-1] + 3 * x[2:], 1)),
@@ -379,6 +380,11 @@ def test_an_index_from_arithmetic_that_wraps(launch, probe, stream):
     launch("by_hash", len(x) - 1, on_device, y)
     probe(y, [MIDDLE])
     assert_names(report_of(stream.device), MIDDLE, f"writes y[{MIDDLE}]", "hash")
+
+
+def test_an_index_that_a_function_of_the_library_gives(launch, stream):
+    launch("by_power", stream.zeros(SIZE, np.float32), stream.empty(SIZE, np.int32))
+    assert_names(report_of(stream.device), SIZE - 1, f"writes y[{SIZE}]", "power")
 
 
 def test_one_other_value_among_many_that_are_the_same(launch, stream):

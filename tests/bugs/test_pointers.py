@@ -27,6 +27,7 @@ BUGS = {
     "far_from_a_module_variable": "4000], and ",
     "array_with_constructors": "reads hits[4], and the local array hits has 4 items",
     "volatile_array": "reads counts[4], and the local array counts has 4 items",
+    "array_of_a_loop": "reads steps[4], and the local array steps has 4 items",
     "array_by_its_alias": "reads row[4], and the local array row has 4 items",
     "data_of_a_standard_array": "reads items[4], and the local variable items has 4 items",
     "members_as_an_array": "reads place[3], and the local variable place has 3 items",

@@ -238,7 +238,7 @@ def _add_checks(
     found: dict[int, Outline] = {}
     layout, others = cursor.layout_of(main.contents), []
     is_x86 = describe(target).family == "x86_64"
-    assembly = origins.add(main.assembly, main.contents.kernel_symbols(), is_x86)
+    assembly = origins.add(main.assembly, main.contents.kernel_symbols(), layout, is_x86)
     assembly = instrumenting.adapt(assembly, set(main.contents.data_symbols()))
     if is_x86:
         assembly = cursor.move_indices(assembly, layout)

@@ -5,6 +5,8 @@ import re
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
+from gpuabstract_host.compiler.x86 import ADDRESS, OPERAND, REGISTERS, Register
+
 
 class Memory(NamedTuple):
     displacement: int | None
@@ -12,11 +14,6 @@ class Memory(NamedTuple):
     added: str
     is_scaled: bool
     symbol: str = ""  # if it is that and no more
-
-
-class Register(NamedTuple):
-    name: str
-    size: int
 
 
 class Vector(NamedTuple):
@@ -39,19 +36,7 @@ class Code(NamedTuple):
     successors: list[list[int]]
 
 
-REGISTERS = {
-    f"%{name}": Register(names[0], size)
-    for names in (
-        *((f"r{x}x", f"e{x}x", f"{x}x", f"{x}l", f"{x}h") for x in "abcd"),
-        *((f"r{x}", f"e{x}", x, f"{x}l") for x in ("si", "di", "bp", "sp")),
-        *((f"r{n}", f"r{n}d", f"r{n}w", f"r{n}b") for n in range(8, 16)),
-    )
-    for name, size in zip(names, (8, 4, 2, 1, 1), strict=False)
-}
-
 _LINE = re.compile(r"(?P<label>\.L\w+):|\t(?:notrack )?(?P<name>(?:rep\W+)?[a-z]\w*)\s*(?P<operands>[^#]*)")
-_OPERAND = re.compile(r"(?:\([^)]*\)|[^,(\s])+")
-_ADDRESS = re.compile(r"([^(]*)\((%\w+)?(?:,(%\w+)(?:,(\d))?)?\)(?:{.*)?")
 _NEVER_RETURNS = re.compile(r"__assert_fail|__ubsan_handle_builtin_unreachable|_ZN11gpuabstract\d+fail.*")
 
 
@@ -67,7 +52,7 @@ def read(lines: list[str], cases: Collection[str]) -> Code:
             blocks.append([])
         elif name:
             target = operands.strip().removesuffix("@PLT") if name.startswith(("j", "call")) else ""
-            texts = () if target else _OPERAND.findall(operands)
+            texts = () if target else OPERAND.findall(operands)
             blocks[-1].append(Instruction(line, name, list(map(_operand, texts)), target))
             if name.startswith(("j", "ret", "ud2")) or _NEVER_RETURNS.fullmatch(target):
                 blocks.append([])
@@ -92,10 +77,10 @@ def _operand(text: str) -> Operand:
         return Vector(int(vector[2]), 16 << "xyz".index(vector[1]))
     if re.fullmatch(r"\$-?\d+", text):
         return int(text[1:])
-    if not (address := _ADDRESS.fullmatch(text)) or text.startswith("%"):
+    address = ADDRESS.fullmatch(text.partition("{")[0])
+    if not address or address[1] or "(" not in text:
         return None
-    base, index = (REGISTERS.get(name, Register("", 0)).name for name in address.group(2, 3))
-    displacement = int(address[1] or 0) if re.fullmatch(r"-?\d*", address[1]) else None
-    return Memory(
-        displacement, base, index, address[4] not in (None, "1"), address[1] * (address[2] == "%rip")
-    )
+    _, offset, base, index, scale = address.groups()
+    displacement = int(offset or 0) if re.fullmatch(r"-?\d*", offset) else None
+    names = [REGISTERS[name].name if name in REGISTERS else "" for name in (base, index)]
+    return Memory(displacement, names[0], names[1], scale not in (None, "1"), offset * (base == "%rip"))

@@ -6,8 +6,9 @@ In doubt, one may.
 import re
 from collections.abc import Iterator
 
-from gpuabstract_host.compiler.control_flow import Code, Instruction, Memory, Operand, Register, Vector
+from gpuabstract_host.compiler.control_flow import Code, Instruction, Memory, Operand, Vector
 from gpuabstract_host.compiler.pointer_flow import ARGUMENT_REGISTERS, LOST_IN_CALLS
+from gpuabstract_host.compiler.x86 import Register
 
 _Place = str | int | tuple[str, int]  # a register or the flags, a vector's number, or a word of the frame
 

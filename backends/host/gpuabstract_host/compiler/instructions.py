@@ -8,6 +8,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from gpuabstract_host.compiler.x86 import ADDRESS, OPERAND, REGISTERS
+
 # These three are as in outline.h.
 Operation = enum.IntEnum(
     "Operation",
@@ -28,16 +30,9 @@ _CURSOR, _ADDRESS, _SOURCE, _TARGET, _ADDEND, _IMMEDIATE, _UNKNOWN, _XMM0 = rang
 END = "end"  # the label that a return jumps to
 
 _SIZES = {"b": 1, "w": 2, "l": 4, "q": 8}
-_REGISTERS = {
-    f"%{name}": number
-    for number, names in enumerate(
-        [(f"r{x}x", f"e{x}x", f"{x}x", f"{x}l") for x in "acdb"]
-        + [(f"r{xy}", f"e{xy}", xy, f"{xy}l") for xy in ("sp", "bp", "si", "di")]
-        + [(f"r{n}", f"r{n}d", f"r{n}w", f"r{n}b") for n in range(8, 16)]
-    )
-    for name in names
-} | {f"%{kind}mm{number}": _XMM0 + number for kind in "xyz" for number in range(32)}
-_HIGH_BYTES = {f"%{x}h": number for number, x in enumerate("acdb")}
+_REGISTERS = {name: each.number for name, each in REGISTERS.items() if not each.is_high}
+_REGISTERS |= {f"%{kind}mm{number}": _XMM0 + number for kind in "xyz" for number in range(32)}
+_HIGH_BYTES = {name: each.number for name, each in REGISTERS.items() if each.is_high}
 _CONDITION_NAMES = {
     name: (condition, is_negated)
     for condition, sides in enumerate(_CONDITIONS)
@@ -66,12 +61,15 @@ _OPAQUE = re.compile(r"ro[lr]|movbe|(?:pop|[lt]z)cnt|bs[fr]|bzhi|bextr|bls\w+|bt
 _UNSIZED = re.compile(r"s(?:h[lr]|ar)x|rorx|mulx|andn|bzhi|bextr|bls(?:[ir]|msk)|bswap")  # as g++ writes them
 
 _NO_CODE = re.compile(r"|\.(?:loc|file|cfi_\w+|p2align)\b.*|nop|vzeroupper")
-_OPERAND = re.compile(r"(?:[^\s,(]|\([^)]*\))+")
 _DECORATION = re.compile(r"\s*\{(?:%k\d|z|1to\d+)\}")  # of a vector's operand
-_MEMORY = re.compile(r"(%gs:)?([^%(@]*)(?:\((%\w+)?(?:,(%\w+)(?:,(\d))?)?\))?")
 _VECTOR = re.compile(r"%(?:[xyz]mm|k)\d")
 _HOOK = re.compile(r"__tsan_(?:unaligned_)?(read|write)(?:(\d+)|_range)")
 _LOCAL = re.compile(r"_ZN11gpuabstract\d+((?:enter|mark)_local)E")  # block.h's
+# Those of device_math.h. They change no memory, and what they give is not followed.
+_MATH = re.compile(
+    r"(?:a?(?:sin|cos|tan)h?|exp(?:2|10|m1)?|log(?:2|10|1p)?|erfc?|[lt]gamma|pow|atan2|hypot|fmod|remainder"
+    r"|nextafter|sqrt|cbrt|ceil|floor|trunc|round|rint|[jy][01]|fma|ldexp)f?"
+)
 _LEAVE_LOCAL = "_ZN11gpuabstract11leave_localEv"
 _STORED_BYTES = {"pextrb": 1, "pextrw|movw": 2, "movss|pextrd|extractps": 4, "movsd|mov[lh]p[sd]|pextrq": 8}
 
@@ -116,7 +114,7 @@ def _steps(instruction: str, place: str) -> Iterator[Step]:
     )
     if "{" in instruction or ";" in instruction:
         raise _NotFollowedError
-    name, *operands = _OPERAND.findall(instruction)
+    name, *operands = OPERAND.findall(instruction)
     if name in ("ret", "retq"):
         yield Step(Operation.JUMP, number=END)
     elif name in ("call", "callq"):
@@ -375,6 +373,11 @@ def _call(name: str, place: str) -> Iterator[Step]:
     elif local := _LOCAL.match(name):
         yield Step(Operation[local[1].upper()], 8, _RDI, _RSI, number=place)
         yield Step(Operation.MOVE, 8, _RAX, _RDI)
+    elif _MATH.fullmatch(name):
+        yield Step(Operation.MOVE, 8, _XMM0, _UNKNOWN)
+    elif name in ("sincos", "sincosf"):  # which g++ makes of the two
+        size = "4" if name.endswith("f") else "8"
+        yield from (Step(Operation.ERASE, 8, result, number=size) for result in (_RDI, _RSI))
     elif name != _LEAVE_LOCAL:
         raise _NotFollowedError
 
@@ -393,16 +396,9 @@ def _register(operand: str) -> int:
 
 
 def _size_of(register: str) -> int:
-    """Of one that has more than a byte."""
-    if register not in _REGISTERS:
+    if register not in REGISTERS:
         raise _NotFollowedError
-    return (
-        4
-        if register[1] == "e" or register[-1] == "d"
-        else 8
-        if register[1] == "r" and register[-1] != "w"
-        else 2
-    )
+    return REGISTERS[register].size
 
 
 def _use(operand: str, step: Step, size: int = 0) -> Iterator[Step]:
@@ -428,7 +424,8 @@ def _put(operand: str, size: int, source: int) -> Iterator[Step]:
 
 
 def _locate(operand: str, to: int, size: int = 8) -> Iterator[Step]:
-    if not (found := _MEMORY.fullmatch(operand)):
+    found = ADDRESS.fullmatch(operand)
+    if not found or found[1] not in (None, "%gs:") or "@" in operand:
         raise _NotFollowedError
     segment, offset, base, index, scale = found.groups()
     source = _IMMEDIATE if base in (None, "%rip") else _register(base)

@@ -15,7 +15,7 @@ _NOT_A_LOCAL = {
     *("static", "extern", "thread_local", "typedef", "using"),
     *("return", "else", "do", "delete", "case", "default", "new"),
 }
-_KEPT = {"constexpr", "volatile"}
+_KEPT = {"constexpr", "volatile", "for"}
 _RENAMED = "gpuabstract_first_"
 
 
@@ -86,8 +86,11 @@ class Locals:
             if scopes and word in _CLASSES:
                 classes.add(self._closers.get(self._tokens.seek(index, "{", ";", "="), 0))
             is_start = scopes and scopes[-1] not in classes and word in ("{", "}", ";")
-            if is_start and (name := self._first_name(index + 1)):
-                yield from self._names(name, scopes[-1])
+            is_loop = scopes and word == "(" and self._words[index - 1] == "for"
+            if (is_start or is_loop) and (name := self._first_name(index + 1)):
+                # Of a loop's own, only arrays count: its counters are many, and nothing points to them.
+                names = self._names(name, scopes[-1])
+                yield from (each for each in names if is_start or self._words[each[0] + 1] == "[")
 
     def _first_name(self, start: int) -> int | None:
         """Of the variables that a statement declares, if it may be such a one."""

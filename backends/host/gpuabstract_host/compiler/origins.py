@@ -10,6 +10,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from gpuabstract_host.compiler import control_flow, local_tests, pointer_flow, volatile_data
+from gpuabstract_host.compiler.cursor import Layout
 from gpuabstract_host.compiler.pointer_flow import Flow, Root, Value, is_argument, mark_of, symbol_of
 
 TABLE = "gpuabstract_host_origins"
@@ -17,7 +18,6 @@ MLIR_KERNEL = "gpuabstract_mlir_kernel_"  # and a number
 ROW_OF_THREADS = re.compile(r"_ZN11gpuabstract5Entry\S*11checked_row")  # entry.h's
 
 _ROW = struct.Struct("=iiQQQQ")  # as Access, with places from the start of the table
-_ROOTS = 640  # as in hooks.h's Cursor
 _ROOT_COUNT = 32  # rows of threads have the first half of them, and kernels' own functions the second
 _READS, _WRITES = 1, 2
 _ACCESS = re.compile(
@@ -45,7 +45,7 @@ def read(table: bytes, start: int) -> Iterator[Access]:
         yield Access(start + place, mark and start + mark, *rest)
 
 
-def add(assembly: str, kernels: Collection[str], is_x86: bool) -> str:
+def add(assembly: str, kernels: Collection[str], layout: Layout, is_x86: bool) -> str:
     """Only a kernel's own arguments are the same for all threads, so other functions are left out."""
     functions = {name for name, _ in _FUNCTION.findall(assembly)}
     cases, objects = set(_CASE.findall(assembly)), set(_OBJECT.findall(assembly))
@@ -63,16 +63,8 @@ def add(assembly: str, kernels: Collection[str], is_x86: bool) -> str:
         lines = function[0].split("\n")
         code = control_flow.read(lines, cases)
         flow, data = pointer_flow.follow(code, is_opaque, local_tests.MARK_LOCAL), volatile_data.find(code)
-        rows.extend(
-            _label(
-                lines,
-                flow,
-                data,
-                objects,
-                f".Lgpuabstract_origin_{function.start()}_",
-                _ROOT_COUNT * is_kernel,
-            )
-        )
+        prefix = f".Lgpuabstract_origin_{function.start()}_"
+        rows.extend(_label(lines, flow, data, objects, prefix, _ROOT_COUNT * is_kernel, layout("roots")))
         return "\n".join(lines)
 
     assembly = _FUNCTION.sub(with_origins, assembly) if is_x86 else assembly
@@ -87,6 +79,7 @@ def _label(
     objects: Collection[str],
     prefix: str,
     first_number: int,
+    roots_offset: int,
 ) -> Iterator[str]:
     """Gives the table's rows, and adds to the lines what they need."""
     numbers: dict[Root, int] = {}
@@ -114,7 +107,8 @@ def _label(
     for line in labelled:
         lines[line] += f"\n{prefix}{line}:"
     first = next(line for line, text in enumerate(lines) if re.match(r"\t(?!endbr)[a-z]", text))
-    lines[first] = "".join(_saving(root, number) for root, number in numbers.items()) + lines[first]
+    saving = (_saving(root, f"%gs:{roots_offset + 8 * number}") for root, number in numbers.items())
+    lines[first] = "".join(saving) + lines[first]
 
 
 def _accesses(flow: Flow) -> Iterator[tuple[int, int, Value]]:
@@ -125,9 +119,8 @@ def _accesses(flow: Flow) -> Iterator[tuple[int, int, Value]]:
             yield from ((line, _WRITES, first), (line, _READS, second))
 
 
-def _saving(root: Root, number: int) -> str:
+def _saving(root: Root, place: str) -> str:
     """The checker knows an argument by its value."""
-    place = f"%gs:{_ROOTS + 8 * number}"
     if isinstance(root, str):
         return f"\tmovq\t%{root}, {place}\n"
     return f"\tmovq\t{root}(%rsp), %r11\n\tmovq\t%r11, {place}\n"

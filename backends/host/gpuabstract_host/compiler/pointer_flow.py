@@ -12,15 +12,8 @@ from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 from gpuabstract.compiler.reaching import reverse_postorder
-from gpuabstract_host.compiler.control_flow import (
-    REGISTERS,
-    Code,
-    Instruction,
-    Memory,
-    Operand,
-    Register,
-    Vector,
-)
+from gpuabstract_host.compiler.control_flow import Code, Instruction, Memory, Operand, Vector
+from gpuabstract_host.compiler.x86 import REGISTERS, Register
 
 ARGUMENT_REGISTERS = ("rdi", "rsi", "rdx", "rcx", "r8", "r9")
 LOST_IN_CALLS = {*ARGUMENT_REGISTERS, "rax", "r10", "r11"}

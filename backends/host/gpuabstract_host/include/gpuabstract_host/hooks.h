@@ -79,8 +79,6 @@ struct Cursor {
     Forecast forecasts[forecast_count];
 };
 
-static_assert(__builtin_offsetof(Cursor, roots) == 640, "see origins.py");
-
 template <class... T> void ignore(T...) {}
 
 struct Hooks {

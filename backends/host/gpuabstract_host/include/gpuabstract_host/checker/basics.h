@@ -2,6 +2,7 @@
 #pragma once
 
 #include <errno.h>
+#include <linux/futex.h>
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -82,9 +83,14 @@ inline void erase(void* first, void* end) {
     __builtin_memset(reinterpret_cast<void*>(high), 0, u64(end) - high);
 }
 
-inline bool is_readable(u64 address) {
-    // Linux reads the set of signals before it refuses the action.
-    return syscall(SYS_rt_sigprocmask, -1, address / 8 * 8, nullptr, 8) && errno != EFAULT;
+// These operations on a futex change nothing, and fail where the access would fault.
+inline bool is_usable(u64 address, u32 kind) {
+    u32 other = 0;
+    const u64 word = address / 4 * 4;
+    const long result = kind & writes ? syscall(SYS_futex, &other, FUTEX_WAKE_OP_PRIVATE, 0, 0, word,
+                                                FUTEX_OP(FUTEX_OP_OR, 0, FUTEX_OP_CMP_LT, 0))
+                                      : syscall(SYS_futex, word, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, &other, 0);
+    return result >= 0 || errno != EFAULT;
 }
 
 inline double seconds_now() {

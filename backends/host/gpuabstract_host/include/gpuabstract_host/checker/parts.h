@@ -3,23 +3,11 @@
 #pragma once
 
 #include <limits.h>
-#include <linux/futex.h>
-#include <sys/syscall.h>
 
 #include "bounds.h"
 #include "overlaps.h"
 
 namespace gpuabstract::checks {
-
-// These operations on a futex change nothing, and fail where the access would fault.
-inline bool is_usable(u64 address, u32 kind) {
-    u32 other = 0;
-    const u64 word = address / 4 * 4;
-    const long result = kind & writes ? syscall(SYS_futex, &other, FUTEX_WAKE_OP_PRIVATE, 0, 0, word,
-                                                FUTEX_OP(FUTEX_OP_OR, 0, FUTEX_OP_CMP_LT, 0))
-                                      : syscall(SYS_futex, word, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, &other, 0);
-    return result >= 0 || errno != EFAULT;
-}
 
 // As extent_at, for memory that is surely there. A fault in a batch would be of no particular thread.
 inline Extent sure_extent_at(Agent& a, u64 address, u32 kind) {
