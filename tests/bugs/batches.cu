@@ -153,12 +153,28 @@ KERNEL copy_ragged_by_pointers(byte* is_checked, const int* starts, const int* e
     for (const byte* from = x + starts[i]; to != end;) *to++ = *from++ + 1;  // pointers
 }
 
+KERNEL copy_strings(byte* is_checked, const int* starts, const int* ends, const byte* x, byte* y) {
+    INDEX;
+    NOTE;
+    memcpy(y + starts[i], x + starts[i], ends[i] - starts[i]);
+}
+
+// Each reads an item of its row and one of its column.
+KERNEL eliminate(byte* is_checked, int pivot, int* y) {
+    INDEX;
+    NOTE;
+    int row = blockIdx.x + 1, column = threadIdx.x + 1, n = blockDim.x + 1;
+    int factor = y[row * n + pivot];  // pivot
+    y[row * n + column] -= factor * y[column];  // eliminate
+}
+
 // The index goes round to -1.
 KERNEL sum_round(byte* is_checked, const int* starts, int n, const int* x, int* y) {
     INDEX;
     NOTE;
     int sum = 0;
-    for (int at = starts[i], end = at + n; at < end; ++at) sum += x[(signed char)at + 127];  // round
+    signed char at = starts[i];
+    for (int turn = 0; turn < n; ++turn) sum += x[127 + at++];  // round
     y[i] = sum;
 }
 
@@ -186,7 +202,7 @@ KERNEL wander(byte* is_checked, int n, int jump, const byte* x, int* y) {
     INDEX;
     NOTE;
     int sum = 0;
-    for (int turn = 0, at = i; turn < n; ++turn, at += 1 + turn / 512 * jump) sum += x[at];  // wander
+    for (int turn = 0, at = i; turn < n; ++turn, at += turn < 512 ? 1 : 1 + jump) sum += x[at];  // wander
     y[i] = sum;
 }
 
@@ -264,6 +280,7 @@ KERNEL raise_flag(byte* is_checked, const int* x, int* found) {
 CHOOSING(above, byte, if (x[i] > limit) y[i] = 1)
 CHOOSING(between, short, if (x[i] > -limit && x[i] <= limit) y[i] = 1)
 CHOOSING(every_third, int, if (i % 3 == 1 || x[i] >> 4 == limit) y[i] = 1)
+CHOOSING(by_bit, int, if (x[i] >> (i & 7) & 1) y[i] = 1)
 CHOOSING(near_half, float, if (!(fabsf(x[i] * 2 - 1) >= limit)) y[i] = 1)
 CHOOSING(rounded, double, if ((int(x[i] * 100) & 1) != 0 && sqrt(x[i]) < limit) y[i] = 1)
 

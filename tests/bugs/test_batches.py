@@ -239,13 +239,15 @@ def test_loops_whose_lengths_are_data(launch, stream):
         assert_names(report_of(stream.device), thread, f"reads x[{len(short)}]", "ragged")
 
 
-@pytest.mark.parametrize("name", ["copy_ragged", "copy_ragged_down", "copy_ragged_by_pointers"])
+@pytest.mark.parametrize(
+    "name", ["copy_ragged", "copy_ragged_down", "copy_ragged_by_pointers", "copy_strings"]
+)
 def test_long_rows_of_uneven_lengths(launch, probe, stream, name):
     blocks, odd = 20, 1234
     lengths = np.random.default_rng(0).integers(0, 2000, blocks * THREADS, np.int32)
     lengths[::7] %= 5
     ends = (lengths + 1).cumsum(dtype=np.int32) - 1  # with a spare item after each row
-    starts, x = ends - lengths, stream.zeros(ends[-1] + 1, np.uint8)
+    starts, x = ends - lengths, stream.to_device(np.ones(ends[-1] + 1, np.uint8))
 
     def copy(ends, x, y):
         return launch(name, stream.to_device(starts), stream.to_device(ends), x, y, grid=blocks)
@@ -262,10 +264,24 @@ def test_long_rows_of_uneven_lengths(launch, probe, stream, name):
         assert_names(report_of(stream.device), odd, f"writes y[{index}]")
     copy(ends, x[: ends[-1] - 1], y)
     assert_names(report_of(stream.device), len(ends) - 1, f"reads x[{ends[-1] - 1}]")
-    middle, holed = ends[odd] - 100, stream.empty(len(x), np.uint8)
-    stream.fill(holed[:middle], 0), stream.fill(holed[middle + 1 :], 0)
-    copy(ends, holed, y)
-    assert_names(report_of(stream.device), odd, f"reads x[{middle}], which nothing has written")
+
+
+def test_an_unwritten_item_in_the_middle_of_a_long_row(launch, stream):
+    starts = np.pad(np.random.default_rng(0).integers(100, 200, THREADS).cumsum(), (1, 0)).astype(np.int32)
+    x, middle = stream.empty(starts[-1], np.int32), starts[56] + 50
+    stream.fill(x[:middle], 0), stream.fill(x[middle + 1 :], 0)
+    launch("sum_ragged", stream.to_device(starts), x, stream.empty(THREADS, np.int32), grid=1)
+    assert_names(report_of(stream.device), 56, f"reads x[{middle}], which nothing has written", "ragged")
+
+
+def test_reads_of_a_row_and_a_column_of_the_matrix_that_is_written(launch, stream):
+    y = numbers(np.int32, (BLOCKS + 1, THREADS + 1))
+    on_device = stream.to_device(y)
+    assert_batched(launch("eliminate", 0, on_device))
+    np.testing.assert_array_equal(stream.to_host(on_device)[1:, 1:], y[1:, 1:] - y[1:, :1] * y[:1, 1:])
+    launch("eliminate", 5, on_device)
+    report = report_of(stream.device)
+    assert "race on y[" in report and "// pivot" in report and "// eliminate" in report
 
 
 def test_a_loop_whose_index_wraps_after_many_turns(launch, stream):
@@ -429,6 +445,7 @@ CHOICES = {
     "above": (np.uint8(200), lambda x, limit: x > limit),
     "between": (np.int16(300), lambda x, limit: (x > -limit) & (x <= limit)),
     "every_third": (np.int32(-7), lambda x, limit: (np.arange(len(x)) % 3 == 1) | (x >> 4 == limit)),
+    "by_bit": (np.int32(0), lambda x, limit: x >> np.arange(len(x)) % 8 & 1 == 1),
     "near_half": (np.float32(0.25), lambda x, limit: ~(abs(x * 2 - 1) >= limit)),
     "rounded": (np.float64(0.8), lambda x, limit: (x * 100 % 2 >= 1) & (np.sqrt(x) < limit)),
 }

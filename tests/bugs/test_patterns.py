@@ -9,11 +9,15 @@ import pytest
 import gpuabstract as gpu
 
 SOURCE = """
-struct Pattern { int start, by_x, by_y, by_block, by_turn, turns, holes, odd_thread, odd_index, shortfall; };
+struct Pattern {
+    int start, by_x, by_y, by_block, by_turn, turns, holes, odd_thread, odd_index, shortfall, tile, scramble;
+};
 
 #define EACH(p, ...)                                                                               \\
     for (int turn = 0; turn < p.turns - id * id % (p.shortfall + 1); ++turn) {                     \\
-        int i = p.start + x * p.by_x + y * p.by_y + block * p.by_block + turn * p.by_turn;         \\
+        int column = p.tile ? x % p.tile : x, row = p.tile ? x / p.tile : y;                       \\
+        if (p.scramble) column = column * column * column % (p.tile ? p.tile : blockDim.x);        \\
+        int i = p.start + column * p.by_x + row * p.by_y + block * p.by_block + turn * p.by_turn;  \\
         if (id == p.odd_thread) i = p.odd_index;                                                   \\
         if (!p.holes || (id + turn) % p.holes) __VA_ARGS__;                                        \\
     }
@@ -75,11 +79,17 @@ class Pattern(NamedTuple):
     odd_thread: int = -1
     odd_index: int = 0
     shortfall: int = 0  # the most turns by which a thread falls short
+    tile: int = 0  # the width of the rows that a flat block is taken as
+    scramble: int = 0  # so that no forecast fits
 
     def accesses(self, blocks, width, height):
         """The thread and the index of each."""
         turn, block, y, x = np.indices((self.turns, blocks, height, width)).reshape(4, -1)
         thread = x + width * (y + height * block)
+        if self.tile:
+            x, y = x % self.tile, x // self.tile
+        if self.scramble:
+            x = x**3 % (self.tile or width)
         index = self.start + x * self.by_x + y * self.by_y + block * self.by_block + turn * self.by_turn
         index[thread == self.odd_thread] = self.odd_index
         is_made = turn < self.turns - thread * thread % (self.shortfall + 1)
@@ -91,7 +101,8 @@ class Pattern(NamedTuple):
 def random_pattern(random, blocks, width, height, lengths=(1, 1, 3, 40, 1500)):
     """No two of its threads meet. It starts at 0."""
     turns = min(int(random.choice(lengths)), ROOM // 16 // (blocks * width * height))
-    counts = {"by_x": width, "by_y": height, "by_block": blocks}
+    tile = int(random.choice([0, 4, 16])) * (height == 1 and width % 16 == 0)
+    counts = {"by_x": tile or width, "by_y": width // tile if tile else height, "by_block": blocks}
     counts = {"by_turn": turns} | counts if turns > 3 else counts | {"by_turn": turns}
     steps, step, start = {}, int(random.choice([1, 1, 1, 2, 3])), 0
     for axis in random.permutation(list(counts)) if random.random() < 0.5 else counts:
@@ -99,7 +110,7 @@ def random_pattern(random, blocks, width, height, lengths=(1, 1, 3, 40, 1500)):
         start -= min(steps[axis] * (counts[axis] - 1), 0)
         step = step * counts[axis] + int(random.choice([0, 0, 1, 5]))
     holes, shortfall = random.choice([0, 0, 0, 2, 7]), random.choice([0, 0, turns - 1])
-    pattern = Pattern(start, **steps, turns=turns, holes=int(holes), shortfall=int(shortfall))
+    pattern = Pattern(start, **steps, turns=turns, holes=int(holes), shortfall=int(shortfall), tile=tile)
     return pattern if step < ROOM // 2 else random_pattern(random, blocks, width, height, lengths)
 
 
@@ -112,6 +123,7 @@ def random_launch(random):
         read = read._replace(start=read.start + int(random.choice([ROOM // 2, ROOM // 2, 1])))
     if random.random() < 0.15:
         read = read._replace(**{random.choice(["by_x", "by_y", "by_block", "by_turn"]): 0})
+    read = read._replace(scramble=int(random.random() < 0.25))
     patterns = [read, write._replace(turns=write.turns * (random.random() < 0.8))]
     if random.random() < 0.4:
         index = int(random.choice(patterns[random.integers(2)].accesses(*shape)[1].tolist() or [0]))
@@ -270,3 +282,18 @@ def test_only_a_read_since_the_last_barrier_races_with_a_write(module, stream, r
         with pytest.raises(gpu.DeviceFaultError, match=rf"thread \({reader}, 0, 0\) reads data"):
             stream.synchronize()
     stream.synchronize()
+
+
+@pytest.mark.parametrize("victim", [0, 100, 255, 256 * 20 + 7])
+def test_a_read_that_no_forecast_fits_is_checked_like_any_other(module, stream, victim):
+    run = Run(module, stream, np.random.default_rng(0), "touch<int, true>", is_written=False)
+    shape, nothing = (40, 256, 1), Pattern(0, 0, 0, 0, 0, 0)
+    read = Pattern(1, 1, 0, 256, 0, 1, odd_thread=256 * 20 + 200, odd_index=0, scramble=1)
+    stream.fill(run.data[1:], 0)
+    run.launch(stream, shape, [read, nothing])
+    assert "thread (200, 0, 0) reads data[0], which nothing has written" in run.report(stream.device)
+    stream.fill(run.data, 0)
+    run.launch(stream, shape, [read, nothing])
+    assert run.report(stream.device) == ""
+    run.launch(stream, shape, [read, Pattern(ROOM // 2, 1, 0, 256, 0, 1, odd_thread=victim, odd_index=0)])
+    assert "race on data[0]" in run.report(stream.device)

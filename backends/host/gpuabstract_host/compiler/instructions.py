@@ -217,6 +217,12 @@ def _integer(name: str, size: int, operands: list[str]) -> Iterator[Step]:
         yield from [_NO_FLAGS] * (name != "rorx")
     elif name == "bswap":
         yield from _swap_bytes(size, _register(last))
+    elif name == "bt" and size >= 4 and last in _REGISTERS:  # it sets the carry flag, as 0 below 1 does
+        yield Step(Operation.MOVE, size, _TARGET, _REGISTERS[last])
+        yield from _use(first, Step(Operation.SHIFT_RIGHT, size, _TARGET))
+        yield Step(Operation.BIT_AND, size, _TARGET, number="1")
+        yield Step(Operation.MOVE, size, _ADDEND)
+        yield Step(Operation.COMPARE, size, _ADDEND, _TARGET)
     elif name == "bt":
         yield _NO_FLAGS
     elif _OPAQUE.fullmatch(name):

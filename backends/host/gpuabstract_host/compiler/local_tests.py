@@ -28,6 +28,7 @@ def inline(lines: list[str], flow: Flow, accesses: set[int], prefix: str) -> dic
     locals_ = dict(_fixed_locals(flow))
     changed: dict[int, str] = {}
     needed: set[int | None] = set()  # the marks of the accesses that are left. None if one has lost its mark
+    has_gaps = any(_GAPS.match(call.function) for call in flow.calls)
     for call in (call for call in flow.calls if call.line in accesses):
         address, plain = call.arguments[0], _PLAIN_ACCESS.fullmatch(call.function)
         mark = mark_of(address)
@@ -42,6 +43,10 @@ def inline(lines: list[str], flow: Flow, accesses: set[int], prefix: str) -> dic
         elif plain and local and size <= local.size and (distance := _distance(call, local)) is not None:
             changed[call.line] = label = f"{prefix}mark_{call.line}"
             lines[call.line] = _test(local, distance, size, label, lines[call.line])
+        elif (
+            plain and address.frame is not None and not (mark or has_gaps) and (depth := _depth(call)) >= size
+        ):
+            lines[call.line] = _frame_test(depth, size, f"{prefix}frame_{call.line}", lines[call.line])
         else:
             used = call.arguments[: 2 if "mem" in call.function else 1]
             needed.update(mark_of(each) for each in used if mark_of(each) or each.frame is not None)
@@ -68,6 +73,18 @@ def _distance(call: Call, local: _Local) -> int | None:
         if top is not None and call.stack.is_exact and 0 <= local.frame - top < _FARTHEST
         else None
     )
+
+
+def _depth(call: Call) -> int:
+    """Of the function's frame, or 0 if that is not known."""
+    top = call.stack.frame
+    return -top if top is not None and call.stack.is_exact and 0 < -top < _FARTHEST else 0
+
+
+def _frame_test(depth: int, size: int, label: str, call: str) -> str:
+    """For an array whose indices the compiler checks. Within the frame, the hook would find nothing."""
+    lines = "movq\t%rdi, %rax", "subq\t%rsp, %rax", f"cmpq\t${depth - size}, %rax", f"jbe\t{label}"
+    return "".join(f"\t{line}\n" for line in lines) + f"{call}\n{label}:"
 
 
 def _test(local: _Local, distance: int, size: int, label: str, call: str) -> str:

@@ -48,7 +48,7 @@ struct Share {
 struct Forecast {
     // With these, only a wild address matches where an origin or an offset is 0.
     static constexpr u64 bias = 0x5eed1e55, far = 1ul << 62;
-    static constexpr u32 most_turns = 1023;
+    static constexpr u32 most_turns = 4096;
 
     // The address is origins[turn] + offsets[thread] - bias.
     alignas(64) u32 turns[abi::max_threads_per_block];  // a loop that counted in 16 bits would be three times slower

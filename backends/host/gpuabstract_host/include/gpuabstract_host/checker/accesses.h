@@ -7,12 +7,6 @@
 
 namespace gpuabstract::checks {
 
-// Libraries and the host write with no hook, so only what still holds poison counts as unwritten.
-inline bool is_poison(u64 address, u64 size) {
-    const auto* bytes = reinterpret_cast<const unsigned char*>(address);
-    return std::all_of(bytes, bytes + size, [](unsigned char byte) { return byte == poison; });
-}
-
 // Gives a value to cells that the host may have written.
 inline bool is_exposed(Spot spot) {
     if (!load(spot.page.is_exposed)) return false;
@@ -32,12 +26,18 @@ inline void note_guard(Agent& a, u64 address, u32 site) {
 __attribute__((noinline)) inline void prepare_window(Agent& a, Window& window, u64 address, u64 size,
                                                      u32 kind, u64 place) {
     const Extent extent = extent_for(a, address, size, kind, place);
-    if (extent.space == shared && a.has_shared_reads(extent.start)) {
-        const u64 access_size = a.access_size;
-        end_shared_reads(a);
-        a.access_size = access_size;
-    }
+    const u64 access_size = a.access_size;
+    if (extent.space == shared && a.has_shared_reads(extent.start)) end_shared_reads(a);
+    if (extent.space == global) stop_gathering_from(a, extent);
+    a.access_size = access_size;
     open_window(a, window, extent, address, size, kind, place);
+}
+
+// Other cores have often just changed all three, and it takes no longer to fetch them together.
+GPUABSTRACT_QUICK_ void prefetch_for_atomic(const Window& window, u64 address) {
+    Cell& cell = window.chunk->cells.words[(address - window.start + window.offset) / 4];
+    __builtin_prefetch(&cell), __builtin_prefetch(&extra_of(cell));
+    __builtin_prefetch(reinterpret_cast<void*>(address), 1);
 }
 
 GPUABSTRACT_QUICK_ void check_thoroughly(Agent& a, u64 address, u64 size, u32 kind, u64 place) {
@@ -58,6 +58,7 @@ GPUABSTRACT_QUICK_ void check_thoroughly(Agent& a, u64 address, u64 size, u32 ki
         if (kind & is_atomic) note_guard(a, address, window.site);
         if (kind & writes && !(kind & is_atomic)) store(a.writing, address);
         if (kind == reads) a.note_read(address, own);
+        if (kind & is_atomic) prefetch_for_atomic(window, address);
         const u64 part = std::min(left, window.start + window.size - at),
                   origin = window.start - window.offset;
         a.has_divided_shared |= window.space == shared && (at | part) % 4;
@@ -82,18 +83,12 @@ __attribute__((noinline)) void check_in_cells(u64 address, u64 size, u32 kind, u
     report_text(*current, out_of_memory);
 }
 
-__attribute__((noinline)) inline void claim_or_check(u64 address, u64 size, u32 kind, u64 place,
-                                                     u32 forecast) {
+// Says whether a plain access needs no more checking.
+__attribute__((noinline)) inline bool claim(u64 address, u64 size, u32 kind, u64 place, u32 forecast) {
     Agent& a = *current;
-    bool is_done = false, has_memory = true;
-    try {
-        is_done = is_claimed(a, address, size, kind, place, forecast);
-    } catch (const std::bad_alloc&) {
-        has_memory = false;
-    }
-    if (!has_memory) report_text(a, out_of_memory);
-    if (!is_done) return check_in_cells(address, size, kind, place);
+    if (!guarded<is_claimed, Agent&>(a, address, size, kind, place, forecast)) return false;
     if (kind == writes) finish_write(a), store(a.writing, address);
+    return true;
 }
 
 inline void check_access(u64 address, u64 size, u32 kind, u64 place) {
@@ -101,8 +96,8 @@ inline void check_access(u64 address, u64 size, u32 kind, u64 place) {
     const Window& window = current->window_for(place, kind & writes);
     if (kind & is_strong || (window.place == u32(place) && holds({window.start, window.size}, address)))
         return check_in_cells(address, size, kind, place);
-    if (!is_forecast(*current, address, size, kind, place))
-        claim_or_check(address, size, kind, place, no_forecast);
+    if (!is_forecast(*current, address, size, kind, place) && !claim(address, size, kind, place, no_forecast))
+        check_in_cells(address, size, kind, place);
 }
 
 // The rest is check_access again, with the usual cases of the cells first.
@@ -120,6 +115,8 @@ __attribute__((noinline)) void check_cells(u64 address, u64 place, Cell* cells, 
 
 template <u32 size, u32 kind>
 GPUABSTRACT_QUICK_ void check_in_window(Agent& a, u64 address, u64 place, const Window& window) {
+    if (kind == reads && !window.words && window.space == global)
+        return gather<size>(a, address, window) ? void() : check_in_cells(address, size, kind, place);
     if (!window.words) return a.local_count ? check_locals(address, size, kind, place) : void();
     if (GPUABSTRACT_SELDOM_(address % std::min(size, 4u) || (kind == writes && a.has_doubts)))
         return check_in_cells(address, size, kind, place);
@@ -158,9 +155,13 @@ __attribute__((noinline)) void check_elsewhere(u64 address, u64 place, u32 forec
     const bool is_near =
         window.place == u32(place) && window.space == global && holds(window.extent, address, size);
     const Chunk* chunk = is_near ? shadow.known_chunk_at(address) : nullptr;
-    if (!chunk || address % size || load(chunk->cells_serial) != a.work->serial)
-        return claim_or_check(address, size, kind, place, forecast);
-    move_window(a, window, address, size);
+    if (chunk && address % size == 0 && load(chunk->cells_serial) == a.work->serial) {
+        move_window(a, window, address, size);
+    } else if (claim(address, size, kind, place, forecast)) {
+        return;
+    } else if (kind != reads || !guarded<begin_gathering, Agent&>(a, address, size, place)) {
+        return check_in_cells(address, size, kind, place);
+    }
     check_in_window<size, kind>(a, address, place, window);
 }
 

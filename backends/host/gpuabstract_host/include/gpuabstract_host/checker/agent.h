@@ -29,13 +29,14 @@ struct alignas(64) Window {
     Space space;
     u64 start;
     u32 size;
-    u32 offset;  // of `start` in the chunk
+    u32 offset;  // of `start` in the chunk, or else of its Gathering among the agent's
     Chunk* chunk;
     Range extent;  // of which it is the part in that chunk
     // The same for check_plain.
     u64 starts;  // how many addresses from `start` on leave room for the access
-    u64 words;   // where the cell for address 0 would be, or 0 if the memory is unwatched
+    u64 words;   // where the cell for address 0 would be, or 0 if it goes to no cells
 
+    bool is_gathering() const { return starts && !words && space == global; }
     void close() { place = size = starts = extent.size = 0; }  // while it stays among the open ones
 };
 
@@ -74,6 +75,7 @@ struct Pattern {
     u32 site;
     Forecast* forecast;
     Extent extent;
+    int width;  // of the rows of threads that it goes by
     std::optional<int> step_x, step_y;
     long turn_step;
     u32 streak, usual_streak;  // of turns with that step: those before the next claim, and in all
@@ -99,6 +101,30 @@ struct Pattern {
     }
 };
 
+// Reads of one instruction since the block last synchronised, which nothing else knows of yet (gathering.h).
+struct Gathering {
+    static constexpr int most = 2048, first_credit = 1024;
+
+    Gathering(u32 site, int size) : site(site), size(size) {}
+
+    const u32 site;
+    const int size;
+    Range extent = {};
+    int credit = first_credit;  // as a pattern's
+    u32 count = 0;
+    u32 chunks[most], items[most];  // the second as in a List
+    std::vector<Run> runs;  // by chunk, while they are recorded
+};
+
+// What a claim of shared memory has come to (shared_reads.h).
+struct SharedReads {
+    u64 base;
+    Access access;  // with no thread
+    Box box;
+    int turns, turn_step;
+    std::optional<Ranks> ranks;  // unless it is all of the box
+};
+
 // From an instruction to its forecast.
 struct Shortcut {
     u64 place, size, era;
@@ -108,6 +134,7 @@ struct Shortcut {
 // What a batch does in one chunk at one instruction (batches.h).
 struct Part {
     Summaries* summaries;
+    const Sweep* sweep;
     bool is_write;
     u32 condition;  // as its sweep's
     Run run;
@@ -173,8 +200,9 @@ struct Agent : Cursor {
     u64 known_roots;  // a bit for each of these (origins.h)
     Argument root_arguments[root_count];
 
-    std::vector<Claim> shared_reads;  // ended ones (shared_reads.h)
-    std::vector<u64> variables_read;  // by those, or by claims that hold
+    std::vector<std::unique_ptr<Gathering>> gatherings;
+    std::vector<SharedReads> shared_reads;
+    std::vector<u64> variables_read;  // by the latter, or by claims that hold
     std::vector<Stray> strays;        // the latest of this block
 
     std::vector<u32> open_windows;
@@ -298,6 +326,16 @@ inline void report_text(Agent& a, const char* text) {
     Finding finding = finding_of(a, Problem::other, 0);
     snprintf(finding.text, sizeof finding.text, "%s", text);
     report(a, finding);
+}
+
+// For a hook that may allocate. No exception may reach a kernel.
+template <auto hook, class... T> auto guarded(T... arguments) -> decltype(hook(arguments...)) {
+    try {
+        return hook(arguments...);
+    } catch (const std::bad_alloc&) {
+    }
+    report_text(*current, out_of_memory);
+    __builtin_unreachable();  // a kernel stops at a report
 }
 
 }  // namespace gpuabstract::checks

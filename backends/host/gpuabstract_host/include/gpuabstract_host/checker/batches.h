@@ -119,9 +119,10 @@ inline u32 check_batch(const Step* outline, const Registers* registers, u64 stac
         // Only the code that was surveyed is sure to use these addresses.
         return a.muted_blocks = blocks, 0;
     }
+    a.failed_batches += a.failed_batches < 32;
     a.most_blocks = 1;  // so that little work is lost while they fail
-    // Some kernels fail for a block now and then, and some for all. A step takes about as long as a thread.
-    a.blocks_to_skip = ++a.failed_batches / 8 + a.survey.cost / threads / 2;
+    // Some kernels fail for a block now and then, and some for all. A step takes as long as several threads.
+    a.blocks_to_skip = a.failed_batches * a.failed_batches / 4 + a.survey.cost * 4 / threads;
     return 0;
 }
 

@@ -68,6 +68,7 @@ inline bool are_apart(const Box& a, const Box& b) {
 
 // For boxes of one block: whether each byte that both have is the same thread's in both, as in `y[i] += 1`.
 inline bool are_in_step(const Box& a, const Box& b) {
+    if (a.block_width != b.block_width) return false;
     const long step_x = a.width > 1 ? a.step_x : b.step_x, step_y = a.height > 1 ? a.step_y : b.step_y;
     if ((b.width > 1 && b.step_x != step_x) || (b.height > 1 && b.step_y != step_y)) return false;
     const long lead = b.offset - a.offset - (b.x - a.x) * step_x - (b.y - a.y) * step_y;
@@ -119,6 +120,9 @@ template <class Look> GPUABSTRACT_QUICK_ void each_word(const Box& box, Look loo
     for (int row = 0; row < box.height; ++row, span.low += box.step_y, span.high += box.step_y) {
         if (step <= box.size) {
             each_word(span, look);
+        } else if (step % 64 == 0 && span.low % 64 + box.size <= 64) {
+            const u64 bits = ~0ul >> (64 - box.size) << span.low % 64;
+            for (long word = span.low / 64; word * 64 < span.high; word += step / 64) look(word, bits);
         } else if (step >= 64) {
             for (int column = 0; column < box.width; ++column) each_word(box.item(column, row), look);
         } else {

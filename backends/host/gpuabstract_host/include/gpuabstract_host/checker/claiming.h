@@ -5,22 +5,22 @@
 // instruction where that is the rule is left to the cells.
 #pragma once
 
-#include "bounds.h"
-#include "shared_reads.h"
+#include "gathering.h"
 
 namespace gpuabstract::checks {
 
-// In accesses that go through the cells.
-constexpr int claim_price = 16, greatest_loss = 256, first_credit = 4096, most_credit = 1 << 16;
+// In accesses that are checked one by one.
+constexpr int claim_price = 40, greatest_loss = 256, first_credit = 1536, most_credit = 1 << 16;
 
 // A claim for many turns takes in the bytes between its items too, and so is only for short steps.
 constexpr u32 shortest_streak = 4, longest_turn_step = 64;
 // After these, as in rows of uneven lengths, each of the block's threads makes its own claims.
 constexpr u32 long_streak = 16, most_lone_streaks = 2;
+constexpr int narrowest_tile = 4;
 
-// Calls `look` for each claim with accesses that are in no summary. Another core may have closed it just as
-// they were made.
-template <class Look> void withdraw(Pattern& pattern, Look look) {
+// Calls `look` for each claim with accesses that its summary lacks: another core closed it just as they were
+// made.
+template <class Look> void withdraw(Agent& a, Pattern& pattern, Look look) {
     if (!pattern.count) return;
     long gain = 0;
     const Claim& last = *pattern.claims[pattern.count - 1];
@@ -29,8 +29,13 @@ template <class Look> void withdraw(Pattern& pattern, Look look) {
         Claim& claim = *pattern.claims[i];
         if (!claim.summaries || !claim.summaries->close(claim)) {
             const u32 logged_count = claim.logged_count;
-            claim.withdraw_forecast(), claim.count_hits();
-            if (!claim.summaries || claim.logged_count != logged_count) look(claim);
+            claim.withdraw_forecast();
+            claim.count_hits([&](const Box& box, int turns, const Ranks* ranks) {
+                if (!claim.is_shared) return;
+                a.shared_reads.push_back({claim.base, claim.access, box, turns, claim.turn_step});
+                if (ranks) a.shared_reads.back().ranks = *ranks;
+            });
+            if (claim.summaries && claim.logged_count != logged_count) look(claim);
         }
         gain += long(claim.logged_count) - claim_price;
     }
@@ -59,20 +64,19 @@ inline void tell_cells_of_claim(Agent& a, const Claim& claim) {
 }
 
 inline void end_claims(Agent& a, Pattern& pattern) {
-    withdraw(pattern, [&](const Claim& claim) {
-        if (claim.summaries) tell_cells_of_claim(a, claim);
-        if (claim.is_shared) a.shared_reads.push_back(claim);
-    });
+    withdraw(a, pattern, [&](const Claim& claim) { tell_cells_of_claim(a, claim); });
 }
 
 inline void end_all_claims(Agent& a) {
     for (Pattern* pattern : a.claimants) end_claims(a, *pattern);
+    record_all_gathered(a);
     a.claims_locals = false;
 }
 
 // Those of a kernel that was stopped.
 inline void abandon_claims(Agent& a) {
-    for (Pattern* pattern : a.claimants) withdraw(*pattern, [](const Claim&) {});
+    for (Pattern* pattern : a.claimants) withdraw(a, *pattern, [](const Claim&) {});
+    for (const auto& gathering : a.gatherings) gathering->count = 0;
     a.claimants.clear();
     forget_shared_reads(a);
 }
@@ -106,6 +110,12 @@ inline void end_shared_reads(Agent& a) {
     tell_cells_of_shared_reads(a);
 }
 
+// The rows of one plane of the block.
+inline int height_of(const Agent& a, const Pattern& pattern) {
+    const u32* block = a.share.launch->shape.block;
+    return block[0] * block[1] / pattern.width;
+}
+
 // From a turn that should have had the present thread's address.
 inline void learn_steps(const Agent& a, Pattern& pattern, u32 turn, u64 address) {
     const Claim& claim = pattern.claim_at(turn);
@@ -114,9 +124,17 @@ inline void learn_steps(const Agent& a, Pattern& pattern, u32 turn, u64 address)
     };
     const auto [columns, rows] = claim.box.position_of(a.thread);
     const long distance = address - claim.address_at(0, 0, turn - claim.turn);
-    const int block_height = a.share.launch->shape.block[1];
+    const u32* block = a.share.launch->shape.block;
+    // A flat block may be used as a tile, with `threadIdx.x / 16` and `threadIdx.x % 16`.
+    const int column = claim.box.x + columns;
+    const bool may_be_tile =
+        block[1] * block[2] == 1 && column >= narrowest_tile && pattern.width % column == 0;
+    if (!rows && may_be_tile && pattern.step_x && distance != long(columns) * *pattern.step_x)
+        return pattern.width = column,
+               learn(pattern.step_y, distance + long(claim.box.x) * *pattern.step_x, 1);
     if (!rows && columns) learn(pattern.step_x, distance, columns);
-    if (rows && claim.box.y % block_height + rows < block_height && (pattern.step_x || !columns))
+    const int height = height_of(a, pattern);
+    if (rows && claim.box.y % height + rows < height && (pattern.step_x || !columns))
         learn(pattern.step_y, distance - long(columns) * pattern.step_x.value_or(0), rows);
 }
 
@@ -127,22 +145,25 @@ inline short count_within(Span bounds, Span span, std::optional<int> step, u32 m
     return 1 + (*step > 0 ? bounds.high - span.high : span.low - bounds.low) / abs(*step);
 }
 
-inline u64 base_of(const Pattern& pattern, u64 address) {
-    return pattern.extent.space == shared ? pattern.extent.start : address / chunk_bytes * chunk_bytes;
+// The memory that one claim may be for. Stacks have no cells, and those of a block's threads are far apart.
+inline Range scope_of(const Pattern& pattern, u64 address) {
+    if (pattern.extent.space == shared) return {pattern.extent.start, chunk_bytes};
+    const u64 size = pattern.extent.space == global ? chunk_bytes : 1 << 30;
+    return {address / size * size, size};
 }
 
-// The part of the extent that is in the address's chunk.
+// The part of the extent that is in that.
 inline Span bounds_at(const Pattern& pattern, u64 address) {
-    const u64 start = base_of(pattern, address);
+    const auto [start, size] = scope_of(pattern, address);
     return {long(std::max(pattern.extent.start, start) - start),
-            long(std::min(end_of(pattern.extent) - start, chunk_bytes))};
+            long(std::min(end_of(pattern.extent) - start, size))};
 }
 
 // How many turns to claim from the present one on.
 inline u32 turns_ahead(const Pattern& pattern, u64 address, int size) {
     const u32 streak = pattern.streak;
     const long step = pattern.turn_step;
-    if (pattern.extent.space == shared || labs(step) > longest_turn_step) return 1;
+    if (labs(step) > longest_turn_step) return 1;
     long count = pattern.usual_streak > streak ? pattern.usual_streak - streak
                  : streak < shortest_streak    ? 1
                                                : 3 * streak;
@@ -150,20 +171,21 @@ inline u32 turns_ahead(const Pattern& pattern, u64 address, int size) {
     if (count == 1 || !step) return count;
     for (long apart : {pattern.step_x.value_or(0), pattern.step_y.value_or(0)}) {
         if (!apart || pattern.lone_streaks >= most_lone_streaks) continue;
-        if (labs(apart) < labs(step)) return 1;  // the threads' items lie among each other
+        // Where the threads' items lie among each other, such claims would be rivals.
+        if (labs(apart) < labs(step) && pattern.extent.space == global) return 1;
         // No farther than where the next thread starts.
         if (const long room = (labs(apart) - size) / labs(step) + 1 - streak; room > 0)
             count = std::min(count, room);
     }
-    const long offset = address - base_of(pattern, address);
+    const long offset = address - scope_of(pattern, address).start;
     return count_within(bounds_at(pattern, address), {offset, offset + size}, step, count);
 }
 
 // From the present thread on, those that the extent, the chunk and the earlier turns have room for.
 inline void widen(const Agent& a, const Pattern& pattern, Claim& claim, bool must_be_distinct) {
-    const u32* block = a.share.launch->shape.block;
     Box box = claim.whole_box();
-    u32 right = block[0], bottom = box.y - box.y % block[1] + block[1];
+    const int height = height_of(a, pattern);
+    u32 right = pattern.width, bottom = box.y - box.y % height + height;
     if (pattern.count) {
         const Box& earlier = pattern.claims[pattern.count - 1]->box;
         right = earlier.x + earlier.width, bottom = earlier.y + earlier.height;
@@ -244,7 +266,7 @@ __attribute__((noinline)) inline bool make_claim(Agent& a, Pattern& pattern, u64
     if ((space == shared && kind == writes) || (space == unwatched && a.local_count) ||
         !holds(pattern.extent, address, size))
         return pattern.credit = -1, false;
-    if (const u64 part = base_of(pattern, address) + chunk_bytes - address; part < size) {
+    if (const u64 part = end_of(scope_of(pattern, address)) - address; part < size) {
         end_claims(a, pattern);
         const bool is_sound = make_claim(a, pattern, address, part, kind) &&
                               make_claim(a, pattern, address + part, size - part, kind);
@@ -253,8 +275,8 @@ __attribute__((noinline)) inline bool make_claim(Agent& a, Pattern& pattern, u64
 
     if (pattern.count == pattern.claims.size()) pattern.claims.push_back(std::make_unique<Claim>());
     Claim& claim = *pattern.claims[pattern.count];
-    const int width = a.share.launch->shape.block[0], x = a.thread % width, y = a.thread / width;
-    claim.base = base_of(pattern, address);
+    const int width = pattern.width, x = a.thread % width, y = a.thread / width;
+    claim.base = scope_of(pattern, address).start;
     claim.turn = pattern.turns, claim.turn_step = pattern.turn_step;
     claim.access = a.now | pattern.site, claim.block = a.block;
     claim.is_write = kind == writes, claim.is_shared = space == shared;
@@ -289,7 +311,10 @@ __attribute__((noinline)) inline bool make_claim(Agent& a, Pattern& pattern, u64
     a.claims_locals |= space == unwatched;
     claim.summaries = nullptr;
     if (space == shared) {
-        if (!may_all_read(a, claim.box, offset_of_shared(a, pattern.extent))) return false;
+        const auto may_read = [&] {
+            return may_all_read(a, claim.whole_box(), offset_of_shared(a, pattern.extent));
+        };
+        if (!may_read() && (claim.turns == 1 || (shape(1), !may_read()))) return false;
         begin_shared_reads(a, pattern.extent.start);
     } else if (space == global && !is_repeat) {
         claim.summaries = &Summaries::of(shadow.chunk_at(address));
@@ -302,7 +327,7 @@ __attribute__((noinline)) inline bool make_claim(Agent& a, Pattern& pattern, u64
 
 // Says whether a plain access that was not forecast needs no more checking.
 // `number` is its instruction's forecast, if it has one.
-GPUABSTRACT_QUICK_ bool is_claimed(Agent& a, u64 address, u64 size, u32 kind, u64 place, u32 number) {
+inline bool is_claimed(Agent& a, u64 address, u64 size, u32 kind, u64 place, u32 number) {
     if (size - 1 >= Box::largest_item) return false;
     if (!a.may_claim && !holds(a.operation->program->thread_locals, address - a.share.origin)) return false;
     const u32 site = site_at(a, place, kind);
@@ -313,7 +338,7 @@ GPUABSTRACT_QUICK_ bool is_claimed(Agent& a, u64 address, u64 size, u32 kind, u6
         pattern.era = a.era, pattern.site = site, pattern.credit = first_credit;
         pattern.forecast = &a.forecasts[number == no_forecast ? no_forecast + site : number];
         pattern.extent = {}, pattern.step_x = pattern.step_y = {};
-        pattern.turn_step = pattern.usual_streak = 0;
+        pattern.turn_step = pattern.usual_streak = 0, pattern.width = a.share.launch->shape.block[0];
     }
     if (pattern.credit < 0) return false;
     if (!make_claim(a, pattern, address, size, kind)) return pattern.credit -= claim_price, false;

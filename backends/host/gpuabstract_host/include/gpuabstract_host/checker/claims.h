@@ -7,7 +7,7 @@ namespace gpuabstract::checks {
 
 // Of a box of threads, at one turn or at several in which each thread's address moves on evenly.
 struct Claim {
-    u64 base;  // the start of its chunk, or of its shared variable
+    u64 base;  // such as the start of its chunk, or of its shared variable
     Box box;   // for the first turn
     u32 turn, turns;
     int turn_step;
@@ -19,7 +19,6 @@ struct Claim {
     Summaries* summaries;  // null for all but global memory, and for turns that repeat the one before
     // Any system thread may close it.
     bool is_open;
-    Ranks logged;  // only for one turn
     u32 logged_count;
 
     // With one item for all of a thread's turns.
@@ -47,15 +46,11 @@ struct Claim {
     template <class Look> void count_hits(Look look) {
         logged_count = 0;
         if (turns > 1) return count_turns(look);
-        logged = hits();
+        const Ranks logged = hits();
         for (u32 word = box.rank_at(0, 0) / 64, end = box.end_rank(); word * 64 < end; ++word)
             logged_count += logged[word] == ~0ul ? 64 : __builtin_popcountl(logged[word]);
         const bool is_whole = logged_count == u32(box.width * box.height);
         look(box, 1, is_whole ? nullptr : &logged);
-    }
-
-    void count_hits() {
-        count_hits([](const Box&, u32, const Ranks*) {});
     }
 
 private:

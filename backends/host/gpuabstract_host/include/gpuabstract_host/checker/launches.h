@@ -17,7 +17,7 @@ inline bool has_failed(const Agent& a) { return load(a.operation->fault.state) !
 inline void poison_memory(Range range) { memset(reinterpret_cast<void*>(range.start), poison, range.size); }
 
 inline void forget_extents(Agent& a) {
-    a.close_windows();
+    a.close_windows(), a.gatherings.clear();
     ++a.era;
     a.known_extents.clear(), a.sure_extents[0].clear(), a.sure_extents[1].clear();
 }
@@ -139,18 +139,8 @@ inline void failing(const char* reason, u64 place, u64 others_place) {
     keep(a, finding);
 }
 
-// For a hook that may allocate. No exception may reach a kernel.
-template <auto hook, class... T> auto guarded(T... arguments) -> decltype(hook(arguments...)) {
-    try {
-        return hook(arguments...);
-    } catch (const std::bad_alloc&) {
-    }
-    report_text(*current, out_of_memory);
-    __builtin_unreachable();  // a kernel stops at a report
-}
-
 inline void prepare_to_synchronise(Agent& a, bool is_barrier) {
-    if (!is_barrier) stop_claiming(a);
+    is_barrier ? record_all_gathered(a) : stop_claiming(a);
     if (a.claimants.empty()) return;
     end_all_claims(a);
     is_barrier ? forget_shared_reads(a) : tell_cells_of_shared_reads(a);

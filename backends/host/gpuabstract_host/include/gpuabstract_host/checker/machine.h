@@ -110,8 +110,9 @@ protected:
         case Step::load: return give(load(path, from(8), size));
         case Step::store: return store(path, get(path, step.to, 8), size, from(size));
         case Step::erase: {
-            const Value count = from(8);
-            return count.is_uniform() && store(path, get(path, step.to, 8), count.affine.base, {});
+            const Value where = get(path, step.to, 8), count = from(8);
+            return count.is_uniform() ? store(path, where, count.affine.base, {})
+                                      : store(path, as_term(where), 0, {});
         }
         case Step::locate: {
             Value sum = from(size);
@@ -262,10 +263,26 @@ private:
         return address.is_uniform();
     }
 
+    // Of a size that differs between threads.
+    bool note_copy(const Path& path, const Step& step, const Value& size) {
+        Sweep sweep = {{},
+                       term_of(get(path, step.to, 8)),
+                       1,
+                       step.operation == Step::write,
+                       u64(step.number),
+                       members_of(path).term};
+        sweep.size_term = term_of(size);
+        is_uneven_[sweep.is_write] = true, sweeps.has_uneven_write |= sweep.is_write;
+        if (sweep.term && sweep.size_term && (paths_.size() == 1 || sweep.condition))
+            return sweeps.add(sweep);
+        return lacks_terms_ = true, false;
+    }
+
     bool note_access(const Path& path, const Step& step, const Value& size) {
+        if (!size.is_uniform()) return note_copy(path, step, size);
         const Value where = get(path, step.to, 8);
         const Affine& address = where.affine;
-        const u64 bytes = size.is_uniform() ? size.affine.base : 0;
+        const u64 bytes = size.affine.base;
         const bool is_write = step.operation == Step::write;
         is_uneven_[is_write] = where.term, sweeps.has_uneven_write |= is_write && where.term;
         if (bytes && address.is_uniform()) {

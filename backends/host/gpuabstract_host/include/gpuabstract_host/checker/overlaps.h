@@ -64,6 +64,7 @@ struct Footprint {
     const Piece* piece;
     const Sweep* sweep;
     Span span;
+    bool is_irregular;  // a read that must be compared with the writes byte by byte
 };
 
 inline bool may_race(const Footprint& writers, const Footprint& others) {
@@ -80,11 +81,15 @@ inline bool may_race(const Footprint& writers, const Footprint& others) {
     return distances.has_any(*lead - write.size + 1, *lead + other.size - 1);
 }
 
-inline bool may_race(const std::vector<Footprint>& all) {
+// It leaves out the reads that it finds irregular, as `a[row * n + k]` is beside a write of `a[row * n +
+// column]`.
+inline bool may_race(std::vector<Footprint>& all) {
     for (const Footprint& write : all) {
         if (!write.sweep->is_write) continue;
-        for (const Footprint& other : all) {
-            if (write.span.meets(other.span) && may_race(write, other)) return true;
+        for (Footprint& other : all) {
+            if (other.is_irregular || !write.span.meets(other.span)) continue;
+            other.is_irregular = !other.sweep->is_write && !write.sweep->lead_of(other.sweep->address);
+            if (!other.is_irregular && may_race(write, other)) return true;
         }
     }
     return false;

@@ -64,8 +64,8 @@ inline bool keep_rows_within(Agent& a, Piece& piece, const Sweep& sweep) {
 
 inline Part& add_part(Agent& a, const Sweep& sweep, u64 address, Run run) {
     run.access = a.now | site_at(a, sweep.place, sweep.kind()), run.block = a.block;
-    return a.parts.emplace_back(
-        Part{&Summaries::of(shadow.chunk_at(address)), sweep.is_write, sweep.condition, std::move(run)});
+    return a.parts.emplace_back(Part{&Summaries::of(shadow.chunk_at(address)), &sweep, sweep.is_write,
+                                     sweep.condition, std::move(run)});
 }
 
 // For one block's box at `address`, with an offset of 0. Drops the blocks in which a part leaves its chunk.
@@ -181,7 +181,7 @@ private:
         const long *addresses = lanes.values(sweep_->term), *sizes = lanes.values(sweep_->size_term),
                    *truths = lanes.values(condition);
         for (u32 i = 0; i < lanes.ranks().size(); ++i) {
-            if (condition && !truths[i]) continue;
+            if ((condition && !truths[i]) || !sizes[i]) continue;
             if (!extent_.size) extent_ = extent_of(a, *sweep_, addresses[i]);
             if (!holds(extent_, addresses[i], sizes[i])) return false;
             for (u64 at = addresses[i], end = at + sizes[i]; at < end && extent_.space == global;) {
@@ -317,12 +317,19 @@ inline int find_parts(Agent& a, Plan& plan, int blocks, bool lists_conditions) {
                                   {long(lowest) + sweep.reach().low, long(highest) + sweep.reach().high}});
         }
     }
-    if (!may_race(footprints)) return blocks;
-    // Conditions may keep them apart, as in `if (i % 2) x[i] += x[i - 1]`.
-    for (Part& part : a.parts) part.is_irregular |= part.condition != 0;
-    const auto has_condition = [](const Footprint& each) { return each.sweep->condition; };
-    footprints.erase(std::remove_if(footprints.begin(), footprints.end(), has_condition), footprints.end());
-    return may_race(footprints) ? 0 : blocks;
+    if (may_race(footprints)) {
+        // Conditions may keep them apart, as in `if (i % 2) x[i] += x[i - 1]`.
+        for (Part& part : a.parts) part.is_irregular |= part.condition != 0;
+        const auto has_condition = [](const Footprint& each) { return each.sweep->condition; };
+        footprints.erase(std::remove_if(footprints.begin(), footprints.end(), has_condition),
+                         footprints.end());
+        if (may_race(footprints)) return 0;
+    }
+    for (const Footprint& each : footprints) {
+        for (u64 i = 0; each.is_irregular && i < a.parts.size(); ++i)
+            a.parts[i].is_irregular |= a.parts[i].sweep == each.sweep;
+    }
+    return blocks;
 }
 
 }  // namespace gpuabstract::checks

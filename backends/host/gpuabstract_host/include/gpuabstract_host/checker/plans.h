@@ -70,12 +70,13 @@ inline Plan* find_plan(Agent& a, const Call& call) {
             return &plan;
     }
     std::optional<Plan> plan;
-    if (!a.plans_modestly) plan = make_plan(a, call, grid[0] - index[0], grid[1] - index[1]);
+    const bool is_modest = grid[0] - index[0] <= modest_blocks && grid[1] - index[1] == 1;
+    if (!a.plans_modestly && !is_modest) plan = make_plan(a, call, grid[0] - index[0], grid[1] - index[1]);
     // A value may not be affine in blockIdx.y, or may overflow in a block that is far off.
     if (!plan) {
         plan = make_plan(a, call, std::min(grid[0] - index[0], modest_blocks), 1);
         if (!plan) return nullptr;
-        a.plans_modestly = true;
+        a.plans_modestly |= !is_modest;
     }
     if (a.plans.size() == most_plans) a.plans.erase(a.plans.begin());
     return &a.plans.emplace_back(std::move(*plan));

@@ -24,6 +24,27 @@ struct List {
     GPUABSTRACT_QUICK_ Span item(u32 i, long size) const {
         return span_at(items[i], sizes.empty() ? size : sizes[i]);
     }
+    void find_span(long size) {
+        u32 lowest = -1, highest = 0;
+        for (u32 item : items)
+            lowest = std::min<u32>(lowest, item % chunk_bytes),
+            highest = std::max<u32>(highest, item % chunk_bytes);
+        span = {lowest, highest + size};
+    }
+
+    template <class Look> GPUABSTRACT_QUICK_ void each_word(long size, Look look) const {
+        if (!sizes.empty() || size > 32) {
+            for (u32 i = 0; i < items.size(); ++i) checks::each_word(item(i, size), look);
+            return;
+        }
+        const u64 bits = (1ul << size) - 1;
+        for (const u32 item : items) {
+            const u32 word = item % chunk_bytes / 64, shift = item % 64;
+            look(word, bits << shift);
+            if (GPUABSTRACT_SELDOM_(shift + size > 64)) look(word + 1, bits >> (64 - shift));
+        }
+    }
+
     u32 start_of(u32 block) const { return block < starts.size() ? starts[block] : items.size(); }
     void begin_block(u32 block) { starts.resize(block + 1, items.size()); }
     void keep_items(u32 count) { items.resize(count), sizes.resize(sizes.empty() ? 0 : count); }
@@ -64,8 +85,7 @@ struct Run {
 
     template <class Look> GPUABSTRACT_QUICK_ void each_word(Look look) const {
         if (list) {
-            for (u32 i = 0, count = list->items.size(); i < count; ++i)
-                checks::each_word(list->item(i, box.size), look);
+            list->each_word(box.size, look);
         } else if (ranks.empty()) {
             each_box([&](const Box& part) { checks::each_word(part, look); });
         }

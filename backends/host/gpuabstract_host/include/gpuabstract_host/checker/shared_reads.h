@@ -15,10 +15,11 @@ inline bool may_all_read(const Agent& a, const Box& box, u32 offset) {
         return write >= a.valid_from[shared] && write < a.until[shared] &&
                !(cell.read & has_update && extra_of(cell).update >= a.until[shared]);
     };
+    const bool has_gaps = abs(box.step_x) > box.size;
     for (int row = 0; row < (box.step_y ? box.height : 1); ++row) {
-        for (int column = 0; column < (box.step_x ? box.width : 1); ++column) {
-            const Span item = box.item(column, row);
-            if (!all_cells(*a.shared_chunk, offset + item.low, offset + item.high, is_settled)) return false;
+        for (int column = 0; column < (has_gaps ? box.width : 1); ++column) {
+            const Span span = has_gaps ? box.item(column, row) : box.row(row);
+            if (!all_cells(*a.shared_chunk, offset + span.low, offset + span.high, is_settled)) return false;
         }
     }
     return true;
@@ -40,13 +41,16 @@ inline void tell_cells_of_shared_reads(Agent& a) {
     a.variables_read.clear();
     const u32 thread = a.thread;
     u32 end_rank = 0;
-    for (const Claim& claim : a.shared_reads) end_rank = std::max(end_rank, claim.box.end_rank());
+    for (const SharedReads& each : a.shared_reads) end_rank = std::max(end_rank, each.box.end_rank());
     for (a.thread = 0; a.thread < end_rank; ++a.thread) {
-        for (const Claim& claim : a.shared_reads) {
-            if (!(claim.logged[a.thread / 64] >> a.thread % 64 & 1)) continue;
-            const auto [column, row] = claim.box.position_of(a.thread);
-            check_in_cells(claim.address_at(column, row), claim.box.size, reads,
-                           a.work->place_of(claim.access));
+        for (const auto& [base, access, box, turns, turn_step, ranks] : a.shared_reads) {
+            const auto [column, row] = box.position_of(a.thread);
+            if (u32(column) >= u32(box.width) || u32(row) >= u32(box.height) ||
+                (ranks && !bits_at(*ranks, a.thread, 1)))
+                continue;
+            for (long turn = 0; turn < turns; ++turn)
+                check_in_cells(base + box.offset_at(column, row) + turn * turn_step, box.size, reads,
+                               a.work->place_of(access));
         }
     }
     a.thread = thread;

@@ -74,7 +74,7 @@ protected:
         now.pair_values(before, [&](Value& value, const Value& earlier) {
             if (value.is_same_as(earlier)) return;
             const std::optional<long> slope = lead_of(value, earlier);
-            value = slope ? with_slope({{}, term_of(value), value.size()}, *slope) : Value{};
+            value = slope ? with_slope(as_term(value), *slope) : Value{};
         });
         now.flags = {};
         return now;

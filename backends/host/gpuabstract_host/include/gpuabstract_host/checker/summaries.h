@@ -142,6 +142,12 @@ public:
         return has_values(run.span()) || run.all_items([&](Span item) { return has_values(item); });
     }
 
+    // For reads that have been made. It takes the run, unless they may not be sound.
+    bool add_reads(Run& run, const Operation& operation) {
+        const std::lock_guard guard(lock_);
+        return admits(run, false, operation) && (add(std::move(run), false), true);
+    }
+
     // These three are for writes that have been admitted and not yet added. Fails if any byte has a mark.
     bool mark(const Run& run) {
         u64 taken = 0;

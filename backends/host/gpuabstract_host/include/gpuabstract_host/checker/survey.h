@@ -34,10 +34,10 @@ public:
     // Terms take time, and most kernels need none. Skipping a loop forgets its results, which few need.
     bool run(const Call& call) {
         call_ = &call;
-        // A long loop is worth following for many threads, since that is done only once for them all.
+        // It costs as much for many threads as for one. With a long way and few threads, they are quicker.
         const double threads = piece.all_threads();
         const u32 first = cost, term_count = std::clamp(threads / 4, 1024., 8192.);
-        last_cost_ = first + std::min<double>(threads * 4096, most_cost), saving_ = 0;
+        last_cost_ = first + std::min<double>(least_budget + 2 * threads, most_cost), saving_ = 0;
         const bool is_done = attempt(0, true) || (lacks_terms_ && attempt(term_count, true)) ||
                              (lacks_terms_ && has_skipped_ && attempt(term_count, false));
         if (piece.all_threads() < fewest_threads) waste += cost - first - std::min(cost - first, saving_);
@@ -45,7 +45,8 @@ public:
     }
 
 private:
-    static constexpr u32 fewest_threads = 16, most_waste = 1 << 13, most_cost = 8'000'000;
+    static constexpr u32 fewest_threads = 16, most_waste = 1 << 13, most_cost = 8'000'000,
+                         least_budget = 4096;
     static constexpr u32 fork_cost = 64, most_forks = 512;
     static constexpr int fewest_turns = 3;  // that are worth skipping
     static constexpr int most_passes = 4;   // over one turn, to mend a guess
@@ -53,8 +54,9 @@ private:
     struct Loop {
         const Step* end;  // its jump back
         u32 turns, next_try;
-        bool is_spent;  // so that no thread should take another turn
-        Path before;    // at the end of the turn before the next try
+        u64 waiting, sweeps;  // as they were after the turn before
+        bool is_spent;        // so that no thread should take another turn
+        Path before;          // at the end of the turn before the next try
     };
 
     // How far the survey had come when it began to skip a loop.
@@ -99,16 +101,23 @@ private:
         if (loops_.back().is_spent) return false;
         std::vector<Loop> around = std::exchange(loops_, {});
         Loop& loop = around.back();
-        paths_[index].members = members_of(paths_[index]);
+        // Those that leave join the paths that wait.
+        u64 waiting = 0;
+        for (const Path& other : paths_) waiting += &other != &paths_[index] ? other.members.term : 0;
+        const bool has_lost_threads = std::exchange(loop.waiting, waiting) != waiting;
+        const bool has_accesses = std::exchange(loop.sweeps, sweeps.all.size()) != sweeps.all.size();
         if (++loop.turns + 1 == loop.next_try) loop.before = paths_[index];
         if (loop.turns == loop.next_try) {
             // Short loops are quicker as boxes than as lists.
-            const bool may_list = loop.turns > 2 || !paths_[index].members.is_same_as(loop.before.members);
+            const bool may_list = most_terms && (loop.turns > 2 || has_lost_threads);
             const bool is_even = paths_.size() == 1 && skip_evenly(loop);
-            loop.is_spent = !is_even && may_list && most_terms && skip_unevenly(index, loop);
+            loop.is_spent = !is_even && may_list && skip_unevenly(index, loop);
             loop.next_try += is_even ? 2 : 3 * loop.next_try;
             has_skipped_ |= is_even || loop.is_spent;
         }
+        // All threads pay for each turn that any takes, so they are soon quicker one by one.
+        loop.is_spent |=
+            has_lost_threads && has_accesses && int(loop.turns) >= std::clamp(piece.threads() / 16, 2, 8);
         return loops_ = std::move(around), true;
     }
 
@@ -225,7 +234,6 @@ private:
         return sweep.term && sweep.size_term && (sweep.condition || !stays.term);
     }
 
-    // A loop that the threads leave one by one is followed only so far.
     bool jump(u64 index, const Step& step) {
         Path& path = paths_[index];
         const Value is_taken = truth_at(path, step);
@@ -236,19 +244,13 @@ private:
             return path.next > &step || !may_skip_ || along_turns + skipped_loops_ == axis_count ||
                    end_turn(index, step);
         }
-        if (++forks_ > most_forks || (forks_ > 1 && is_running_short(path))) return false;
+        if (++forks_ > most_forks) return false;
         Path taken = path;
         taken.next = target;
         taken.members = among(path, is_taken), path.members = among(path, negated(is_taken));
         paths_.push_back(std::move(taken));
         cost += fork_cost;
         return true;
-    }
-
-    // While there is still room for what comes after a loop, and for the veto.
-    bool is_running_short(const Path& path) const {
-        return path.members.term && !sweeps.all.empty() && sweeps.all.back().condition &&
-               (terms.size() > most_terms / 4 * 3 || sweeps.is_nearly_full());
     }
 
     // It first joins those that are at one step. The outline's order has paths meet where they can.

@@ -24,7 +24,8 @@ struct Sweep {
     bool follows_write;  // a read of what its thread has written, so that only its bounds matter
     int turns = 1;       // of a loop, in which the address moves on evenly
     long turn_step = 0;
-    u32 size_term = 0;  // for all of a thread's turns as one item, if they differ between threads (slopes.h)
+    u32 size_term =
+        0;  // if that differs between threads, as for a copy or all the turns of a loop (slopes.h)
 
     u32 kind() const { return is_write ? writes : reads; }
     // Around the address of the first turn.
@@ -83,8 +84,6 @@ public:
     bool has_uneven_write;
 
     void clear() { all.clear(), loop_start = has_uneven_write = false; }
-
-    bool is_nearly_full() const { return all.size() > most / 4 * 3; }
 
     // Fails if there is no room.
     bool add(Sweep sweep) { return note_own_write(sweep), merge(sweep); }

@@ -130,6 +130,11 @@ struct Calculator {
                                  : value.term;
     }
 
+    Value as_term(const Value& value) {
+        const u32 number = term_of(value);
+        return number ? Value{{}, number, value.size()} : Value{};
+    }
+
 private:
     Value as_logical(const Value& made, u32 within) {
         if (made.term) terms[made.term].is_logical = true, terms[made.term].within = within;
