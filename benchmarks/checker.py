@@ -19,13 +19,15 @@ from harness import measure
 
 import gpuabstract as gpu
 
-TILE, DEGREE, TAPS, ROW_ITEMS = 16, 8, 7, 8
+TILE, DEGREE, TAPS, ROW_ITEMS, STRING_BYTES = 16, 8, 7, 8, 64
 DENSE_PRODUCTS = ("plain_product", "product")
 KERNELS = (
     *("axpy", "polynomial", "horner", "filter", "strided_copy", "vector_copy", "invert", "mask", "threshold"),
-    *("look_up", "gather", "scatter", "hashed_gather", "sparse_product", "row_sums", "atomic_sum"),
-    *("serial_sum", "blur", "stencil", "plain_product", "product", "transpose", "reduction", "histogram"),
+    *("look_up", "gather", "scatter", "hashed_gather", "find_any", "sparse_product", "copy_strings"),
+    *("row_sums", "atomic_sum", "serial_sum", "clip_rows", "copy_and_count", "blur", "stencil"),
+    *("plain_product", "product", "transpose", "reduction", "histogram"),
 )
+OF_BYTES = ("invert", "mask", "threshold", "look_up", "blur", "copy_strings", "copy_and_count")
 
 
 class Case(NamedTuple):
@@ -34,10 +36,15 @@ class Case(NamedTuple):
     launches: int = 1  # in a row. If there are more, they follow one that brings the arrays into the cache
 
 
-CASES = (
-    *(Case(name, 256 if name in DENSE_PRODUCTS else 2048) for name in KERNELS),
-    *(Case(name, side, 20) for name in ("axpy", "invert", "mask", "threshold") for side in (1024, 256)),
-)
+def cases_of(name: str) -> tuple[Case, Case]:
+    large, small = (256, 64) if name in DENSE_PRODUCTS else (2048, 256)
+    return Case(name, large), Case(name, small, 20)
+
+
+def row_starts(stream: gpu.Stream, n: int, rows: int) -> gpu.Buffer:
+    """Of rows that share the items at random."""
+    lengths = np.random.default_rng(0).multinomial(n, np.full(rows, 1 / rows))
+    return stream.to_device(np.pad(lengths.cumsum(), (1, 0)).astype(np.int32))
 
 
 def bind(stream: gpu.Stream, module: gpu.Module, name: str, side: int) -> Callable[[], object]:
@@ -45,17 +52,27 @@ def bind(stream: gpu.Stream, module: gpu.Module, name: str, side: int) -> Callab
     n = side * side
     x, y = (stream.to_device(np.random.default_rng(seed).random(n, np.float32)) for seed in (0, 1))
     square = (side // TILE,) * 2, (TILE,) * 2
-    if name in ("invert", "mask", "threshold", "look_up", "blur"):
+    if name in OF_BYTES:
         x, y = x.view("u1")[:n], y.view("u1")[:n]
     if name in ("row_sums", "atomic_sum"):
         return kernel.bind(stream, side // 64, 64, side, x.view("u4"), y.view("u4"))
+    if name == "clip_rows":
+        return kernel.bind(stream, side // 64, 64, side, y)
+    if name == "copy_and_count":
+        return kernel.bind(stream, side // 64, 64, side, x, y, stream.zeros(1, np.int32))
+    if name == "copy_strings":
+        return kernel.bind(
+            stream, n // STRING_BYTES // 256, 256, row_starts(stream, n, n // STRING_BYTES), x, y
+        )
+    if name == "find_any":
+        y = stream.zeros(1, np.int32)
     if name == "serial_sum":
         return kernel.bind(stream, 1, 1, n, x.view("u4"), y.view("u4"))
     if name == "scatter":
         x = stream.to_device(np.random.default_rng(0).permutation(n).astype(np.int32))
     if name == "sparse_product":
         rows = n // ROW_ITEMS
-        starts = stream.to_device(np.arange(0, n + 1, ROW_ITEMS, np.int32))
+        starts = row_starts(stream, n, rows)
         columns = stream.to_device(np.random.default_rng(0).integers(0, rows, n, np.int32))
         return kernel.bind(stream, rows // 256, 256, starts, columns, x, x[:rows], y)
     if name in DENSE_PRODUCTS:
@@ -104,7 +121,7 @@ def main() -> None:
         multiprocessing.Process(target=serve, args=(theirs, mode == "checked"), daemon=True).start()
         theirs.close()
     print("| Kernel | Items | Unchecked, ms | Checked, ms | Times |\n|---|---|---|---|---|")
-    for case in (case for case in CASES if case.kernel in options.kernels):
+    for case in (case for name in options.kernels for case in cases_of(name)):
         samplers = {
             mode: lambda connection=connection, case=case: connection.send(case) or connection.recv()
             for mode, connection in connections.items()

@@ -75,6 +75,29 @@ extern "C" __global__ void sparse_product(const int* starts, const int* columns,
     y[row] = sum;
 }
 
+extern "C" __global__ void copy_strings(const int* starts, const unsigned char* x, unsigned char* y) {
+    int row = blockIdx.x * blockDim.x + threadIdx.x;
+    for (int at = starts[row], end = starts[row + 1]; at < end; ++at) y[at] = x[at] | 32;
+}
+
+extern "C" __global__ void find_any(int n, const float* x, int* found) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n && x[i] > 0.5f) *found = 1;
+}
+
+extern "C" __global__ void clip_rows(int n, float* y) {
+    int row = blockIdx.x * blockDim.x + threadIdx.x;
+    for (int column = 0; column < n; ++column) {
+        if (y[row * n + column] < 0.5f) y[row * n + column] = 0;
+    }
+}
+
+extern "C" __global__ void copy_and_count(int n, const unsigned char* x, unsigned char* y, int* count) {
+    int row = blockIdx.x * blockDim.x + threadIdx.x;
+    for (int column = 0; column < n; ++column) y[row * n + column] = x[row * n + column] + 1;
+    atomicAdd(count, 1);
+}
+
 __device__ unsigned sum_of_row(int n, const unsigned* x, int row) {
     unsigned sum = 0;
     for (int column = 0; column < n; ++column) sum += x[row * n + column];

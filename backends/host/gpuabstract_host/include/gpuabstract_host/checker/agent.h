@@ -29,7 +29,7 @@ struct alignas(64) Window {
     Space space;
     u64 start;
     u32 size;
-    u32 offset;  // of `start` in the chunk, or else of its Gathering among the agent's
+    u32 offset;  // of `start` in the chunk
     Chunk* chunk;
     Range extent;  // of which it is the part in that chunk
     // The same for check_plain.
@@ -103,17 +103,18 @@ struct Pattern {
 
 // Reads of one instruction since the block last synchronised, which nothing else knows of yet (gathering.h).
 struct Gathering {
-    static constexpr int most = 2048, first_credit = 1024;
+    static constexpr int most = 1024, first_credit = 1024;
 
-    Gathering(u32 site, int size) : site(site), size(size) {}
+    Gathering(u32 site, int size, u64*& next) : site(site), size(size), next(next = reads) {}
 
+    // A chunk's number, above an item of a List. With this alignment, `next` alone shows when they are full.
+    alignas(most * sizeof(u64)) u64 reads[most];
     const u32 site;
     const int size;
+    u64*& next;  // one of Agent::next_reads
     Range extent = {};
     int credit = first_credit;  // as a pattern's
-    u32 count = 0;
-    u32 chunks[most], items[most];  // the second as in a List
-    std::vector<Run> runs;  // by chunk, while they are recorded
+    std::vector<Run> runs;      // by chunk, while they are recorded
 };
 
 // What a claim of shared memory has come to (shared_reads.h).
@@ -207,6 +208,7 @@ struct Agent : Cursor {
 
     std::vector<u32> open_windows;
     Window windows[window_count];
+    u64* next_reads[window_count];  // of their Gatherings, which would take longer to reach
 
     u64 era;                           // changes when extents may have
     std::vector<Pattern*> claimants;   // since the block last synchronised

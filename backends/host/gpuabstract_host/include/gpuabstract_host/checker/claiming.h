@@ -37,7 +37,7 @@ template <class Look> void withdraw(Agent& a, Pattern& pattern, Look look) {
             });
             if (claim.summaries && claim.logged_count != logged_count) look(claim);
         }
-        gain += long(claim.logged_count) - claim_price;
+        gain += long(claim.logged_count) - claim_price - claim.box.width * claim.box.height / 4;
     }
     pattern.lone_streaks += streak >= long_streak && last.logged_count <= last.turns;
     pattern.end_streak(streak);
@@ -76,7 +76,7 @@ inline void end_all_claims(Agent& a) {
 // Those of a kernel that was stopped.
 inline void abandon_claims(Agent& a) {
     for (Pattern* pattern : a.claimants) withdraw(a, *pattern, [](const Claim&) {});
-    for (const auto& gathering : a.gatherings) gathering->count = 0;
+    for (const auto& gathering : a.gatherings) gathering->next = gathering->reads;
     a.claimants.clear();
     forget_shared_reads(a);
 }

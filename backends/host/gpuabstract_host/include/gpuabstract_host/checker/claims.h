@@ -35,7 +35,7 @@ struct Claim {
     }
 
     // How many of its turns a thread has taken.
-    u32 turns_of(u32 rank) const { return std::clamp<int>(forecast->turns[rank] - turn, 0, turns); }
+    u32 turns_of(u64 rank) const { return std::clamp<int>(forecast->turns[rank] - turn, 0, turns); }
 
     void withdraw_forecast() {
         std::fill_n(forecast->origins + turn, turns, 0);
@@ -45,12 +45,17 @@ struct Claim {
     // Counts the accesses that have been made, and calls `look` with their boxes, turns and any ranks.
     template <class Look> void count_hits(Look look) {
         logged_count = 0;
-        if (turns > 1) return count_turns(look);
-        const Ranks logged = hits();
-        for (u32 word = box.rank_at(0, 0) / 64, end = box.end_rank(); word * 64 < end; ++word)
-            logged_count += logged[word] == ~0ul ? 64 : __builtin_popcountl(logged[word]);
-        const bool is_whole = logged_count == u32(box.width * box.height);
-        look(box, 1, is_whole ? nullptr : &logged);
+        if (turns > 1 && turn_step) return count_turns(look);
+        // Counted first, so that an access which comes in between is not taken as logged.
+        u32 count = 0, threads = 0;
+        for (u64 rank = box.rank_at(0, 0), end = box.end_rank(); rank < end; ++rank) {
+            const u32 taken = turns_of(rank);
+            count += taken, threads += taken != 0;
+        }
+        logged_count = count;
+        if (threads == u32(box.width * box.height)) return look(box, 1, nullptr);
+        const Ranks ranks = hits();
+        look(box, 1, &ranks);
     }
 
 private:

@@ -37,19 +37,20 @@ inline int divide_among_chunks(const Agent& a, Gathering& gathering, u32 count) 
     runs.clear(), runs.resize((end_of(gathering.extent) - 1) / chunk_bytes - first_chunk + 1);
     std::vector<u32> counts(runs.size());
     std::vector<u32*> ends(runs.size());
-    const u32 *chunks = gathering.chunks, *items = gathering.items;
-    u32 differences = 0;
-    for (u32 i = 0; i < count; ++i) differences |= chunks[i] ^ chunks[0];
-    for (u32 i = 0; i < count && differences; ++i) ++counts[chunks[i] - first_chunk];
-    if (!differences) counts[chunks[0] - first_chunk] = count;
+    const u64* reads = gathering.reads;
+    const auto chunk_of = [&](u32 i) { return (reads[i] >> 32) - first_chunk; };
+    u64 differences = 0;
+    for (u64 i = 0; i < count; ++i) differences |= (reads[i] ^ reads[0]) >> 32;
+    for (u32 i = 0; i < count && differences; ++i) ++counts[chunk_of(i)];
+    if (!differences) counts[chunk_of(0)] = count;
     for (u64 chunk = 0; chunk < runs.size(); ++chunk) {
         if (!counts[chunk]) continue;
         runs[chunk] = {{0, gathering.size}, a.now | gathering.site, a.block};
         List& list = *(runs[chunk].list = std::make_unique<List>());
-        list.begin_block(0), list.items.assign(items, items + counts[chunk]);
+        list.begin_block(0), list.items.assign(reads, reads + counts[chunk]);  // right if there is one chunk
         ends[chunk] = list.items.data();
     }
-    for (u32 i = 0; i < count && differences; ++i) *ends[chunks[i] - first_chunk]++ = items[i];
+    for (u32 i = 0; i < count && differences; ++i) *ends[chunk_of(i)]++ = reads[i];
     int made = 0;
     for (Run& run : runs) {
         if (run.list) run.list->find_span(gathering.size), ++made;
@@ -58,7 +59,7 @@ inline int divide_among_chunks(const Agent& a, Gathering& gathering, u32 count) 
 }
 
 inline void record_gathered(Agent& a, Gathering& gathering) {
-    const u32 count = std::exchange(gathering.count, 0);
+    const u32 count = std::exchange(gathering.next, gathering.reads) - gathering.reads;
     if (!count) return;
     const int gain = count - list_price * divide_among_chunks(a, gathering, count);
     const u64 first_chunk = gathering.extent.start / chunk_bytes;
@@ -93,11 +94,12 @@ inline bool begin_gathering(Agent& a, u64 address, int size, u64 place) {
     const u32 site = site_at(a, place, reads);
     const Pattern* pattern = site < Agent::pattern_count ? a.patterns[site] : nullptr;
     if (!may_gather(a) || !pattern || pattern->era != a.era || pattern->credit >= 0) return false;
+    u64*& next = a.next_reads[Agent::slot_of(place, false)];
     u32 index = 0;
-    while (index < a.gatherings.size() && a.gatherings[index]->site != site) ++index;
-    if (index == a.gatherings.size()) a.gatherings.emplace_back(new Gathering(site, size));
+    while (index < a.gatherings.size() && &a.gatherings[index]->next != &next) ++index;
+    if (index == a.gatherings.size()) a.gatherings.emplace_back(new Gathering(site, size, next));
     Gathering& gathering = *a.gatherings[index];
-    if (gathering.credit < 0) return false;
+    if (gathering.credit < 0 || gathering.site != site) return false;
     const Extent extent = extent_for(a, address, size, reads, place);
     if (extent.space != global || !holds(extent, address, size)) return false;
     record_gathered(a, gathering);
@@ -105,46 +107,53 @@ inline bool begin_gathering(Agent& a, u64 address, int size, u64 place) {
     gathering.extent = extent;
     Window& window = a.window_for(place, false);
     if (!window.start) a.open_windows.push_back(&window - a.windows);
-    window = {u32(place),
-              static_cast<unsigned short>(site),
-              global,
-              extent.start,
-              0,
-              index,
-              nullptr,
-              extent,
-              extent.size - size + 1,
-              0};
+    window.place = place, window.site = site, window.space = global, window.extent = extent;
+    place_window(window, extent, nullptr, 0, size);
+    window.size = 0;  // so that check_thoroughly opens one of its own
     return true;
 }
 
 // Libraries and the host write with no hook, so only what still holds poison counts as unwritten.
 GPUABSTRACT_QUICK_ bool is_poison(u64 address, u64 size) {
     const auto* bytes = reinterpret_cast<const unsigned char*>(address);
-    return bytes[0] == poison &&
-           std::all_of(bytes, bytes + size, [](unsigned char byte) { return byte == poison; });
+    for (u64 i = 0; i < size; ++i) {
+        if (bytes[i] != poison) return false;
+    }
+    return true;
 }
 
-__attribute__((noinline)) inline bool may_be_unwritten(u64 address, u32 size) {
+inline bool may_be_unwritten(u64 address, u32 size) {
     Chunk* chunk = shadow.known_chunk_at(address);
     const u32 offset = address % chunk_bytes;
     return chunk && !load(chunk->pages[offset >> page_shift].is_exposed) &&
            has_blank(*chunk, offset, offset + size);
 }
 
-// For a read within its window. Fails if it must go to the cells.
-template <u32 size> GPUABSTRACT_QUICK_ bool gather(Agent& a, u64 address, const Window& window) {
-    if (GPUABSTRACT_SELDOM_(!may_gather(a) || address % size ||
-                            (is_poison(address, size) && may_be_unwritten(address, size))))
-        return false;
+__attribute__((noinline)) inline void record_when_full(u64* end) {
+    guarded<record_gathered, Agent&, Gathering&>(*current,
+                                                 *reinterpret_cast<Gathering*>(end - Gathering::most));
+}
+
+template <u32 size> GPUABSTRACT_QUICK_ void add_gathered(Agent& a, u64 address, const Window& window) {
+    u64*& next = a.next_reads[&window - a.windows];
+    *next++ = address / chunk_bytes << 32 | address % chunk_bytes | a.thread << chunk_shift;
     if (size >= 4) a.note_read(address, a.who() | window.site);
-    Gathering& gathering = *a.gatherings[window.offset];
-    const u32 count = gathering.count++;
-    gathering.chunks[count] = address / chunk_bytes,
-    gathering.items[count] = address % chunk_bytes | a.thread << chunk_shift;
-    if (GPUABSTRACT_SELDOM_(count + 1 == Gathering::most))
-        guarded<record_gathered, Agent&, Gathering&>(a, gathering);
-    return true;
+    if (GPUABSTRACT_SELDOM_(u64(next) % sizeof Gathering::reads == 0)) record_when_full(next);
+}
+
+template <u32 size>
+__attribute__((noinline)) void gather_with_care(u64 address, u64 place, const Window& window) {
+    if (!may_gather(*current) || address % size ||
+        (is_poison(address, size) && may_be_unwritten(address, size)))
+        return check_in_cells(address, size, reads, place);
+    add_gathered<size>(*current, address, window);
+}
+
+// For a read within its window.
+template <u32 size> GPUABSTRACT_QUICK_ void gather(Agent& a, u64 address, u64 place, const Window& window) {
+    if (GPUABSTRACT_SELDOM_(!may_gather(a) || address % size || is_poison(address, 1)))
+        return gather_with_care<size>(address, place, window);
+    add_gathered<size>(a, address, window);
 }
 
 }  // namespace gpuabstract::checks

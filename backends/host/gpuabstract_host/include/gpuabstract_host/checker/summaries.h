@@ -317,7 +317,7 @@ private:
         claim.count_hits([&](const Box& box, int turns, const Ranks* ranks) {
             Run run = {box, claim.access, claim.block};
             if (ranks) run.ranks = {*ranks};
-            if (claim.turn_step && turns > 1) run.turns = turns, run.turn_step = claim.turn_step;
+            if (turns > 1) run.turns = turns, run.turn_step = claim.turn_step;
             add(std::move(run), claim.is_write);
         });
     }
