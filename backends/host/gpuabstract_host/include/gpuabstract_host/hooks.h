@@ -88,7 +88,8 @@ struct Hooks {
     Plain write[5] = {ignore, ignore, ignore, ignore, ignore};
     void (*access)(u64 address, u64 size, u32 kind, u64 place) = ignore;
     void (*allocated)(u64 address, u64 size) = ignore;
-    void (*freeing)(u64 address, u64 place) = ignore;
+    // Gives what to free in its place, or 0.
+    u64 (*freeing)(u64 address, u64 place) = [](u64 address, u64) { return address; };
     void (*enter_local)(u64 address, u64 size, u64 item_size, const char* name) = ignore;
     void (*leave_local)() = ignore;
     void (*mark_local)(u64 address, u64 size, u64 item_size, const char* name, u64 place) = ignore;

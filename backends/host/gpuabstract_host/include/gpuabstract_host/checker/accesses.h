@@ -16,11 +16,13 @@ inline bool is_exposed(Spot spot) {
 }
 
 inline void note_guard(Agent& a, u64 address, u32 site) {
-    recall_claimed_reads(a, a.thread, a.thread + 1);
-    const auto& recent = a.recent_reads[address / 4 % Agent::recent_count];
-    if (recent.address == address && thread_of(recent.access) == a.thread &&
-        stamp_of(recent.access) >= a.barrier_stamp)
-        a.work->sites->sites[site].is_guarded = true;
+    const auto look = [&](u64 read, Access access) {
+        if (read == address && thread_of(access) == a.thread && stamp_of(access) >= a.barrier_stamp)
+            a.work->sites->sites[site].is_guarded = true;
+    };
+    const Agent::Read& recent = a.recent_reads[address / 4 % Agent::recent_count];
+    look(recent.address, recent.access);
+    each_claimed_read(a, a.thread, look);
 }
 
 __attribute__((noinline)) inline void prepare_window(Agent& a, Window& window, u64 address, u64 size,

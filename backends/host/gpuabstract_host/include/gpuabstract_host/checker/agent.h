@@ -156,10 +156,11 @@ struct Agent : Cursor {
     bool may_claim;    // more than shared memory. Only while no thread has synchronised since the barrier
     bool is_waiting;   // for another's write
     bool follows_all;  // operations that had begun before its own
-    struct {
+    struct Read {
         u64 address;
         Access access;
-    } recent_reads[recent_count];
+    };
+    std::array<Read, recent_count> recent_reads;
 
     Operation* operation;
     Work* work;
@@ -193,6 +194,7 @@ struct Agent : Cursor {
     std::vector<Doubt> doubts;
     std::vector<unsigned char> doubted_bytes;
     Echo echo;
+    Agent** held_page;  // one of doubted_pages, or null
     std::vector<Extent> known_extents;  // that took long to find
 
     std::vector<Local> locals[abi::max_threads_per_block];
@@ -311,9 +313,19 @@ inline void keep(Agent& a, const Finding& finding) {
     if (kept.problem == Problem::none || is_better) kept = finding;
 }
 
+// By a hash of the page: whose write there is in doubt. Another core's write meanwhile would hide its value.
+struct alignas(64) DoubtedPage {
+    Agent* agent;
+};
+inline DoubtedPage doubted_pages[61];
+
+inline void release_page(Agent& a) {
+    if (Agent** page = std::exchange(a.held_page, nullptr); page && load(*page) == &a) store(*page, nullptr);
+}
+
 // Leaves by a long jump, so no caller may hold a lock or own memory.
 [[noreturn]] inline void stop_kernel(Agent& a) {
-    store(a.writing, 0);
+    store(a.writing, 0), release_page(a);
     a.share.worker->fail(a.share.worker, "the checker stopped it", 0);
     __builtin_unreachable();
 }

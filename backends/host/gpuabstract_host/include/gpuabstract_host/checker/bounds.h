@@ -82,7 +82,7 @@ inline Extent global_extent(Agent& a, u64 address) {
         return {region, global};
     }
     // Nothing is known of this memory, not even where it ends.
-    if (!is_usable(address, reads)) return {};
+    if (regions.is_freed(address) || !is_usable(address, reads)) return {};
     constexpr u64 reach = 1ul << 32;
     u64 start = 0;
     const auto leads_here = [&](u64 word) {

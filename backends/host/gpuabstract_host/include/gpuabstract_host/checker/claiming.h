@@ -81,22 +81,21 @@ inline void abandon_claims(Agent& a) {
     forget_shared_reads(a);
 }
 
-// Brings Agent::recent_reads up to date, for these threads.
-inline void recall_claimed_reads(Agent& a, u32 first_rank, u32 end_rank) {
+// Calls `look` with the address and the access of a thread's latest read at each instruction that has claims.
+template <class Look> void each_claimed_read(const Agent& a, u32 rank, Look look) {
     for (const Pattern* pattern : a.claimants) {
-        if (!pattern->turns || pattern->claims[0]->is_write) continue;
-        for (u32 rank = first_rank; rank < std::min(end_rank, pattern->claims[0]->box.end_rank()); ++rank) {
-            if (const u32 turns = pattern->forecast->turns[rank])
-                a.note_read(pattern->address_at(rank, turns - 1),
-                            pattern->claims[0]->access | rank << site_bits);
-        }
+        const u32 turns =
+            pattern->turns && !pattern->claims[0]->is_write ? pattern->forecast->turns[rank] : 0;
+        if (turns) look(pattern->address_at(rank, turns - 1), pattern->claims[0]->access | rank << site_bits);
     }
 }
 
 // Until the next barrier.
 inline void stop_claiming(Agent& a) {
     if (!std::exchange(a.may_claim, false)) return;
-    recall_claimed_reads(a, 0, abi::max_threads_per_block);
+    const u32* block = a.share.launch->shape.block;
+    for (u32 rank = 0; rank < block[0] * block[1] * block[2] && !a.claimants.empty(); ++rank)
+        each_claimed_read(a, rank, [&](u64 address, Access read) { a.note_read(address, read); });
     end_all_claims(a);
 }
 

@@ -9,19 +9,20 @@
 
 namespace gpuabstract::checks {
 
-constexpr int list_price = 8;  // in reads
+constexpr int list_price = 24;  // in reads
 
 // As if they were made now, but by threads that have read no flag.
 inline void tell_cells_of_gathered(Agent& a, const Run& run, u64 base) {
     const u32 thread = a.thread;
     u32 acquirers[most_warps] = {};
     std::swap(acquirers, a.acquirers);
+    const auto recent_reads = a.recent_reads;
     run.each_access(0, [&](Span item, Access own) {
         a.thread = thread_of(own);
         check_in_cells(base + item.low, item.size(), reads, a.work->place_of(own));
     });
     std::swap(acquirers, a.acquirers);
-    a.thread = thread;
+    a.thread = thread, a.recent_reads = recent_reads;
 }
 
 inline void stop_gathering(Agent& a, Gathering& gathering) {
@@ -61,7 +62,8 @@ inline int divide_among_chunks(const Agent& a, Gathering& gathering, u32 count) 
 inline void record_gathered(Agent& a, Gathering& gathering) {
     const u32 count = std::exchange(gathering.next, gathering.reads) - gathering.reads;
     if (!count) return;
-    const int gain = count - list_price * divide_among_chunks(a, gathering, count);
+    const int lists = divide_among_chunks(a, gathering, count);
+    const int gain = count - list_price * lists - gathering.runs.size() / 4;
     const u64 first_chunk = gathering.extent.start / chunk_bytes;
     std::vector<Run>& runs = gathering.runs;
     if (gathering.credit >= 0)

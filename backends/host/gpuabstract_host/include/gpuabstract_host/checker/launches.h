@@ -89,12 +89,14 @@ inline void allocated(u64 address, u64 size) {
     regions.add({{address, size}, Origin::heap});
 }
 
-inline void freeing(u64 address, u64 place) {
+inline u64 freeing(u64 address, u64 place) {
     Agent& a = *current;
     end_all_claims(a);
     finish_write(a);
     forget_extents(a);
+    const Range freed = regions.at(address);
     if (!regions.remove({{address, 0}, Origin::heap})) report_at(a, Problem::bad_free, address, 0, place, 0);
+    return regions.keep_freed(freed.size ? freed : Range{address, 0});
 }
 
 inline void bad_index(const char* array_type, long index, const Source* source, u64 place) {

@@ -31,7 +31,7 @@ inline void begin_work(Agent& a, Operation& operation, u64 block) {
     a.block = block;
     a.muted_blocks = a.thread = a.grid_stamp = a.grid_meetings = a.access_size = 0;
     a.lease = nullptr;
-    a.has_doubts = false;
+    a.has_doubts = false, release_page(a);
     a.follows_all = a.work->settled == a.work->first_stamp;
     a.doubts.clear(), a.doubted_bytes.clear();
     a.valid_from[global] = long_ago;
@@ -68,7 +68,9 @@ inline void meet_block(Agent& a) {
     pass_barrier(a);
     u32 any = 0;
     for (u32 lanes : a.acquirers) any |= lanes;
-    if (any) std::fill_n(a.acquirers, most_warps, ~0u);
+    if (!any) return;
+    std::fill_n(a.acquirers, most_warps, ~0u);
+    a.may_claim = false;  // a summary does not tell which blocks a flag has put in order
 }
 
 // Any meeting can pass on what one lane has read in a flag.

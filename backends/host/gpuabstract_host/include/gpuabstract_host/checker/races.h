@@ -76,7 +76,7 @@ __attribute__((noinline)) inline void settle_doubts(Agent& a) {
             report_race(a, doubt.address, doubt.access_size, doubt.own, doubt.other);
         before += doubt.size;
     }
-    a.doubts.clear(), a.doubted_bytes.clear();
+    a.doubts.clear(), a.doubted_bytes.clear(), release_page(a);
 }
 
 GPUABSTRACT_QUICK_ void finish_write(Agent& a) {
@@ -84,7 +84,25 @@ GPUABSTRACT_QUICK_ void finish_write(Agent& a) {
     if (a.has_doubts) settle_doubts(a);
 }
 
-inline void add_doubt(Agent& a, const Doubt& doubt) {
+// Until the other core's write is over, or else for so many seconds: it may have crashed.
+template <class Test> void wait_while(Agent& a, double seconds, Test is_due) {
+    if (!is_due()) return;
+    const u64 own_address = a.writing;
+    store(a.writing, 0);  // it may be waiting for this core, too
+    store(a.is_waiting, true);
+    const double end = seconds_now() + seconds;
+    do sched_yield();
+    while (is_due() && seconds_now() < end);
+    store(a.is_waiting, false);
+    store(a.writing, own_address);
+}
+
+inline void add_doubt(Agent& a, const Doubt& doubt, Space space) {
+    if (space == global && !a.held_page) {
+        Agent*& holder = doubted_pages[doubt.address / page_bytes % std::size(doubted_pages)].agent;
+        wait_while(a, 1, [&] { return load(holder) != &a && (load(holder) || !replace<Agent*>(holder, nullptr, &a)); });
+        store(holder, &a), a.held_page = &holder;
+    }
     const auto* bytes = reinterpret_cast<const unsigned char*>(doubt.address);
     a.doubts.push_back(doubt);
     a.doubted_bytes.insert(a.doubted_bytes.end(), bytes, bytes + doubt.size);
@@ -92,13 +110,13 @@ inline void add_doubt(Agent& a, const Doubt& doubt) {
 }
 
 // For a plain write, as when many threads set one flag. Says whether it needs no more comparing.
-inline bool is_echo(Agent& a, Spot spot, u64 address, Access own) {
+inline bool is_echo(Agent& a, Spot spot, u64 address, Space space, Access own) {
     const auto& [stamp, cell, doubt] = a.echo;
     if (stamp != a.stamp || doubt.address != address || doubt.size != spot.size()) return false;
     if (thread_of(doubt.own) == a.thread || cell.write != load(spot.cell.write) || cell.read != load(spot.cell.read))
         return false;
     if (a.has_acquired()) return false;
-    return add_doubt(a, {address, doubt.size, a.access_size, own, doubt.own}), true;
+    return add_doubt(a, {address, doubt.size, a.access_size, own, doubt.own}, space), true;
 }
 
 // One access, at one of its cells.
@@ -227,7 +245,7 @@ private:
             return;
         }
         if (far != Distance::thread && !(other & agreed)) await_write(other);
-        add_doubt(a, {address_, spot_.size(), a.access_size, own_, other});
+        add_doubt(a, {address_, spot_.size(), a.access_size, own_, other}, space_);
     }
 
     // Another core may have told of its write, and not yet made it.
@@ -246,14 +264,7 @@ private:
                 site_of(write) < Agent::pattern_count ? load(other.patterns[site_of(write)]) : nullptr;
             return is_running && pattern && load(pattern->turns) && !load(other.is_waiting);
         };
-        if (&other == &a || !may_be_due()) return;
-        const u64 own_address = a.writing;
-        store(a.writing, 0);  // it may be waiting for this core, too
-        store(a.is_waiting, true);
-        for (const double end = seconds_now() + (is_of_batch ? 60 : 1); may_be_due() && seconds_now() < end;)
-            sched_yield();
-        store(a.is_waiting, false);
-        store(a.writing, own_address);
+        if (&other != &a) wait_while(a, is_of_batch ? 60 : 1, may_be_due);
     }
 
     // Keeps the first and the last of a block's unordered reads, or else those of two blocks: no write can
@@ -330,7 +341,7 @@ private:
 // Says whether the bytes had a value.
 GPUABSTRACT_QUICK_ bool compare(Agent& a, Spot spot, u64 address, Space space, Access own, u32 kind) {
     if (kind == reads && read_quickly(a, spot.cell, own, space)) return true;
-    if (kind == writes && (write_quickly(a, spot.cell, own, space) || is_echo(a, spot, address, own))) return true;
+    if (kind == writes && (write_quickly(a, spot.cell, own, space) || is_echo(a, spot, address, space, own))) return true;
     return Comparison(a, spot, address, space, own, kind).run();
 }
 

@@ -54,6 +54,19 @@ public:
         return false;
     }
 
+    // What a kernel frees is kept from other uses for a while, so that a stale pointer to it can be told.
+    // Gives the address of that which need no longer be, or 0.
+    u64 keep_freed(Range range) {
+        erase(reinterpret_cast<void*>(range.start), reinterpret_cast<void*>(end_of(range)));  // so it takes no room
+        const std::lock_guard guard(lock_);
+        return std::exchange(freed_[freed_count_++ % freed_.size()], range).start;
+    }
+
+    bool is_freed(u64 address) {
+        const std::shared_lock guard(lock_);
+        return std::any_of(freed_.begin(), freed_.end(), [&](Range range) { return holds(range, address); });
+    }
+
     // The one that has the address and reaches farthest, or else one of size 0.
     Region at(u64 address) {
         const std::shared_lock guard(lock_);
@@ -123,6 +136,8 @@ private:
     std::shared_mutex lock_;
     Table own_, borrowed_;
     u64 longest_borrowed_ = 0;
+    std::array<Range, 256> freed_ = {};
+    u64 freed_count_ = 0;
 };
 
 inline Regions& regions = *new Regions;

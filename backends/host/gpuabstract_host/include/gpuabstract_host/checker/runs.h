@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include <memory>
+#include <unordered_set>
 
 #include "boxes.h"
 #include "shadow.h"
@@ -163,9 +164,11 @@ private:
 // The bytes that lists have read, and those that two blocks of them have. A third block adds nothing.
 class Crowds {
 public:
-    void thin_out(List& list, long size) {
+    // A block may have many lists, and only the first counts it as a reader.
+    void thin_out(List& list, long size, u64 first_block) {
         bytes_.resize(chunk_bytes / 64);
         if (is_crowded(list.span)) return list.items.clear();
+        const bool counts = list.starts.size() > 1 || counted_.insert(first_block).second;
         u32 kept = 0;
         for (u32 block = 0; block < list.starts.size(); ++block) {
             const u32 first = kept;
@@ -175,6 +178,7 @@ public:
                 kept += !is_crowded(list.item(i, size));
             }
             list.starts[block] = first;
+            if (!counts) continue;
             const auto each_kept = [&](auto look) {
                 for (u32 i = first; i < kept; ++i) each_word(list.item(i, size), look);
             };
@@ -196,6 +200,7 @@ private:
     }
 
     std::vector<Bits> bytes_;
+    std::unordered_set<u64> counted_;  // blocks. Those of a batch never write what they have read in this way
 };
 
 }  // namespace gpuabstract::checks

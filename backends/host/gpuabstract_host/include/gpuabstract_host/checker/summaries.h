@@ -142,10 +142,11 @@ public:
         return has_values(run.span()) || run.all_items([&](Span item) { return has_values(item); });
     }
 
-    // For reads that have been made. It takes the run, unless they may not be sound.
+    // For reads that have been made. It takes the run, unless they may not be sound or the cells would take
+    // less room.
     bool add_reads(Run& run, const Operation& operation) {
         const std::lock_guard guard(lock_);
-        return admits(run, false, operation) && (add(std::move(run), false), true);
+        return admits(run, false, operation) && listed_ < most_gathered && (add(std::move(run), false), true);
     }
 
     // These three are for writes that have been admitted and not yet added. Fails if any byte has a mark.
@@ -167,7 +168,7 @@ public:
         summary.span = summary.span.joined(run.span());
         if (!is_write && (run.list ? is_thinned_away(run) : run.ranks.empty() && is_read_by_two_blocks(run)))
             return;
-        if (run.list) listed_ += run.list->items.size();
+        if (run.list) listed_ += run.list->items.size() + list_overhead;
         if (is_write) run.each_word([&](u64 word, u64 bits) { chunk_.used[word].written |= bits; });
         (is_write ? summary.writes : summary.reads).push_back(std::move(run));
     }
@@ -205,6 +206,7 @@ public:
 
 private:
     static constexpr u64 most_kept = 8, most_runs = 1 << 17, most_rivals = 256, seen_count = 1 << 13;
+    static constexpr u64 list_overhead = 64, most_gathered = 1 << 22;  // in items
 
     struct Seen {
         u32 hash, position;  // among the reads
@@ -348,8 +350,8 @@ private:
 
     // Likewise. It takes time, and so waits until lists take much memory or repeat themselves often.
     bool is_thinned_away(Run& run) {
-        if (listed_ < std::min(1ul << 21, 64ul * kept_.back().span.size() / run.box.size)) return false;
-        return crowds_.thin_out(*run.list, run.box.size), run.list->items.empty();
+        if (listed_ < std::min(1ul << 20, 64ul * kept_.back().span.size() / run.box.size)) return false;
+        return crowds_.thin_out(*run.list, run.box.size, run.block), run.list->items.empty();
     }
 
     // Ends the open summary. No values need be given within `moot`.

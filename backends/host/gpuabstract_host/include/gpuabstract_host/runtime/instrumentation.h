@@ -200,8 +200,7 @@ void* gpuabstract_host_malloc(u64 size) {
 }
 
 void gpuabstract_host_free(void* memory) {
-    if (memory) hooks.freeing(reinterpret_cast<u64>(memory), GPUABSTRACT_CALLER_);
-    free(memory);
+    if (memory) free(reinterpret_cast<void*>(hooks.freeing(reinterpret_cast<u64>(memory), GPUABSTRACT_CALLER_)));
 }
 
 }  // extern "C"
