@@ -69,7 +69,7 @@ struct Mark : Local {
     u64 place;
 };
 
-// How an instruction's address goes from thread to thread, and from turn to turn (claiming.h).
+// How an instruction's address goes from thread to thread, and from turn to turn (patterns.h).
 struct Pattern {
     u64 era;  // the rest is void unless this is the agent's
     u32 site;
