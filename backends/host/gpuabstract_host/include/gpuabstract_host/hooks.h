@@ -51,7 +51,7 @@ struct Forecast {
     static constexpr u32 most_turns = 4096;
 
     // The address is origins[turn] + offsets[thread] - bias.
-    alignas(64) u32 turns[abi::max_threads_per_block];  // a loop that counted in 16 bits would be three times slower
+    alignas(64) u32 turns[abi::max_threads_per_block];  // with 16 bits, a loop is three times slower
     u64 offsets[abi::max_threads_per_block];
     u64 origins[most_turns + 1];
     char stagger[576];  // so that forecasts do not compete for sets of the cache

@@ -87,7 +87,10 @@ struct Pattern {
     bool began_midway;                           // through a thread's turns
 
     // It costs less to claim too many turns than too few.
-    void end_streak(u32 length) { usual_streak = std::max(length, usual_streak - usual_streak / 8), streak = 0; }
+    void end_streak(u32 length) {
+        usual_streak = std::max(length, usual_streak - usual_streak / 8);
+        streak = 0;
+    }
 
     Claim& claim_at(u32 turn) const {
         const auto is_later = [](u32 turn, const auto& claim) { return turn < claim->turn; };

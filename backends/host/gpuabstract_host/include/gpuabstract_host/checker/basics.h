@@ -73,7 +73,7 @@ template <class T> T* reserve(u64 count) {
     return static_cast<T*>(memory);
 }
 
-// Zeroes memory from `reserve`, and gives its whole pages back to the system.
+// Zeroes private memory, and gives its whole pages back to the system.
 inline void erase(void* first, void* end) {
     static const u64 page = getpagesize();
     const u64 low = (u64(first) + page - 1) / page * page, high = u64(end) / page * page;

@@ -100,7 +100,7 @@ template <class Test> void wait_while(Agent& a, double seconds, Test is_due) {
 inline void add_doubt(Agent& a, const Doubt& doubt, Space space) {
     if (space == global && !a.held_page) {
         Agent*& holder = doubted_pages[doubt.address / page_bytes % std::size(doubted_pages)].agent;
-        wait_while(a, 1, [&] { return load(holder) != &a && (load(holder) || !replace<Agent*>(holder, nullptr, &a)); });
+        wait_while(a, 1, [&] { return load(holder) || !replace<Agent*>(holder, nullptr, &a); });
         store(holder, &a), a.held_page = &holder;
     }
     const auto* bytes = reinterpret_cast<const unsigned char*>(doubt.address);
@@ -113,9 +113,8 @@ inline void add_doubt(Agent& a, const Doubt& doubt, Space space) {
 inline bool is_echo(Agent& a, Spot spot, u64 address, Space space, Access own) {
     const auto& [stamp, cell, doubt] = a.echo;
     if (stamp != a.stamp || doubt.address != address || doubt.size != spot.size()) return false;
-    if (thread_of(doubt.own) == a.thread || cell.write != load(spot.cell.write) || cell.read != load(spot.cell.read))
-        return false;
-    if (a.has_acquired()) return false;
+    if (cell.write != load(spot.cell.write) || cell.read != load(spot.cell.read)) return false;
+    if (thread_of(doubt.own) == a.thread || a.has_acquired()) return false;
     return add_doubt(a, {address, doubt.size, a.access_size, own, doubt.own}, space), true;
 }
 
@@ -341,7 +340,8 @@ private:
 // Says whether the bytes had a value.
 GPUABSTRACT_QUICK_ bool compare(Agent& a, Spot spot, u64 address, Space space, Access own, u32 kind) {
     if (kind == reads && read_quickly(a, spot.cell, own, space)) return true;
-    if (kind == writes && (write_quickly(a, spot.cell, own, space) || is_echo(a, spot, address, space, own))) return true;
+    if (kind == writes && write_quickly(a, spot.cell, own, space)) return true;
+    if (kind == writes && is_echo(a, spot, address, space, own)) return true;
     return Comparison(a, spot, address, space, own, kind).run();
 }
 

@@ -57,7 +57,8 @@ public:
     // What a kernel frees is kept from other uses for a while, so that a stale pointer to it can be told.
     // Gives the address of that which need no longer be, or 0.
     u64 keep_freed(Range range) {
-        erase(reinterpret_cast<void*>(range.start), reinterpret_cast<void*>(end_of(range)));  // so it takes no room
+        char* bytes = reinterpret_cast<char*>(range.start);
+        erase(bytes, bytes + range.size);  // so that it takes no room
         const std::lock_guard guard(lock_);
         return std::exchange(freed_[freed_count_++ % freed_.size()], range).start;
     }

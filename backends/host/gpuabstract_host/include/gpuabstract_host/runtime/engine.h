@@ -36,7 +36,7 @@ struct Job {
 constexpr u64 stall_nanoseconds = 200'000'000;
 constexpr u64 max_extra_threads = 512;
 
-// With checks, the blocks of a small launch run one by one, in order, so that its report is the same every time.
+// With checks, the blocks of a small launch run one by one, in order, so that its report is always the same.
 // After this wait they do not, since they may be waiting for each other.
 constexpr u64 small_launch_threads = 4096, small_launch_nanoseconds = 5'000'000;
 
@@ -169,7 +169,8 @@ static Job* await_job() {
         }
         timespec end;
         clock_gettime(CLOCK_REALTIME, &end);
-        end.tv_sec += (end.tv_nsec + delay) / 1'000'000'000, end.tv_nsec = (end.tv_nsec + delay) % 1'000'000'000;
+        const u64 nanoseconds = end.tv_nsec + delay;
+        end.tv_sec += nanoseconds / 1'000'000'000, end.tv_nsec = nanoseconds % 1'000'000'000;
         ++watchers;
         pthread_cond_timedwait(&job_posted, &pool_lock, &end);
         --watchers;

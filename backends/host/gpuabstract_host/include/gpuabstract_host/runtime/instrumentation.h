@@ -200,7 +200,8 @@ void* gpuabstract_host_malloc(u64 size) {
 }
 
 void gpuabstract_host_free(void* memory) {
-    if (memory) free(reinterpret_cast<void*>(hooks.freeing(reinterpret_cast<u64>(memory), GPUABSTRACT_CALLER_)));
+    if (!memory) return;
+    free(reinterpret_cast<void*>(hooks.freeing(reinterpret_cast<u64>(memory), GPUABSTRACT_CALLER_)));
 }
 
 }  // extern "C"
