@@ -100,6 +100,8 @@ inline u32 check_batch(const Step* outline, const Registers* registers, u64 stac
     if (a.blocks_to_skip) return --a.blocks_to_skip, 0;
     a.survey.cost = a.survey.waste = 0;
     const u32 *size = a.indices.blockDim, threads = size[0] * size[1] * size[2];
+    const u32* grid = a.indices.gridDim;
+    a.survey.forks_left = 64 + std::min(double(threads) * grid[0] * grid[1] * grid[2] / 64, 4096.);
     const Range stack = {a.stack.start, a.share.stack_end - a.stack.start};
     Plan* plan = find_plan(a, {outline, registers, stack_pointer, stack, &a, may_read_for(a)});
     // Each block has one stamp, and they follow each other.
@@ -121,8 +123,8 @@ inline u32 check_batch(const Step* outline, const Registers* registers, u64 stac
     }
     a.failed_batches += a.failed_batches < 32;
     a.most_blocks = 1;  // so that little work is lost while they fail
-    // Some kernels fail for a block now and then, and some for all. A step takes as long as several threads.
-    a.blocks_to_skip = a.failed_batches * a.failed_batches / 4 + a.survey.cost * 4 / threads;
+    // Some kernels fail for a block now and then, and some for all. A step takes about as long as a thread.
+    a.blocks_to_skip = a.failed_batches * (a.failed_batches / 4 + a.survey.cost / threads / 2);
     return 0;
 }
 

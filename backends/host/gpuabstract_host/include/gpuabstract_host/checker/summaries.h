@@ -350,7 +350,7 @@ private:
 
     // Likewise. It takes time, and so waits until lists take much memory or repeat themselves often.
     bool is_thinned_away(Run& run) {
-        if (listed_ < std::min(1ul << 20, 64ul * kept_.back().span.size() / run.box.size)) return false;
+        if (listed_ < std::min(1ul << 21, 64ul * kept_.back().span.size() / run.box.size)) return false;
         return crowds_.thin_out(*run.list, run.box.size, run.block), run.list->items.empty();
     }
 

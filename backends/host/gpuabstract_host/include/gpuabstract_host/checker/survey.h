@@ -27,17 +27,18 @@ struct Plan {
 
 class Survey : public Machine {
 public:
-    u32 cost;   // in steps, since it was cleared
-    u32 waste;  // the part of that for pieces whose few threads would have been quicker one by one
+    u32 cost;        // in steps, since it was cleared
+    u32 waste;       // the part of that for pieces whose few threads would have been quicker one by one
+    u64 forks_left;  // each has both its ways followed, which no thread does
 
     // For some of the piece's threads at least. The rest are added to the offcuts.
     // Terms take time, and most kernels need none. Skipping a loop forgets its results, which few need.
     bool run(const Call& call) {
         call_ = &call;
-        // It costs as much for many threads as for one. With a long way and few threads, they are quicker.
+        // A long way is worth following for many threads, since that is done only once for them all.
         const double threads = piece.all_threads();
         const u32 first = cost, term_count = std::clamp(threads / 4, 1024., 8192.);
-        last_cost_ = first + std::min<double>(least_budget + 2 * threads, most_cost), saving_ = 0;
+        last_cost_ = first + std::min<double>(threads * 4096, most_cost), saving_ = 0;
         const bool is_done = attempt(0, true) || (lacks_terms_ && attempt(term_count, true)) ||
                              (lacks_terms_ && has_skipped_ && attempt(term_count, false));
         if (piece.all_threads() < fewest_threads) waste += cost - first - std::min(cost - first, saving_);
@@ -45,9 +46,8 @@ public:
     }
 
 private:
-    static constexpr u32 fewest_threads = 16, most_waste = 1 << 13, most_cost = 8'000'000,
-                         least_budget = 4096;
-    static constexpr u32 fork_cost = 64, most_forks = 512;
+    static constexpr u32 fewest_threads = 16, most_waste = 1 << 15, most_cost = 8'000'000;
+    static constexpr u32 fork_cost = 64;
     static constexpr int fewest_turns = 3;  // that are worth skipping
     static constexpr int most_passes = 4;   // over one turn, to mend a guess
 
@@ -67,7 +67,7 @@ private:
     };
 
     bool attempt(u32 term_count, bool may_skip) {
-        most_terms = term_count, may_skip_ = may_skip, has_skipped_ = false, forks_ = 0;
+        most_terms = term_count, may_skip_ = may_skip, has_skipped_ = false;
         loops_.clear();
         begin();
         return follow(nullptr);
@@ -238,13 +238,13 @@ private:
         Path& path = paths_[index];
         const Value is_taken = truth_at(path, step);
         const Step* target = target_of(step);
-        if (paths_.size() == 1) forks_ = 0;
         if (is_taken.is_uniform()) {
             path.next = is_taken.affine.base ? target : path.next;
             return path.next > &step || !may_skip_ || along_turns + skipped_loops_ == axis_count ||
                    end_turn(index, step);
         }
-        if (++forks_ > most_forks) return false;
+        if (!forks_left) return false;
+        --forks_left;
         Path taken = path;
         taken.next = target;
         taken.members = among(path, is_taken), path.members = among(path, negated(is_taken));
@@ -286,7 +286,6 @@ private:
 
     std::vector<Loop> loops_;  // that the hindmost path is in, the innermost last
     u32 last_cost_, saving_;   // the second is for turns that were skipped, in steps
-    u32 forks_;                // since there was only one path
     bool may_skip_, has_skipped_;
 };
 
