@@ -194,8 +194,6 @@ private:
     };
 
     GPUABSTRACT_QUICK_ bool is_crowded(Span span) const {
-        if (const u32 shift = span.low % 64; shift + span.size() < 64)
-            return !(((1ul << span.size()) - 1) << shift & ~bytes_[span.low / 64].twice);
         u64 missing = 0;
         each_word(span, [&](u64 word, u64 bits) { missing |= bits & ~bytes_[word].twice; });
         return !missing;
