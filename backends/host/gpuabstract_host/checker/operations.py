@@ -131,9 +131,8 @@ def _tables(arrays: tuple[ArrayArgument, ...], aliases: Pointers, may_use_gaps: 
     """An Operation's arguments and arrays."""
     pointers = [pair for pair in aliases or ((array.address, array) for array in arrays) if pair[0]]
     ranges = _joined([run for _, array in pointers for run in _runs(array, may_use_gaps)])
-    return native.array(native.Argument, [_argument(*pair) for pair in pointers]), native.array(
-        abi.Range, ranges
-    )
+    arguments = [_argument(*pair) for pair in pointers]
+    return native.array(native.Argument, arguments), native.array(abi.Range, ranges)
 
 
 def _runs(array: ArrayArgument, may_use_gaps: bool) -> list[tuple[int, int]]:
