@@ -117,8 +117,7 @@ __attribute__((noinline)) void check_cells(u64 address, u64 place, Cell* cells, 
 
 template <u32 size, u32 kind>
 GPUABSTRACT_QUICK_ void check_in_window(Agent& a, u64 address, u64 place, const Window& window) {
-    if (kind == reads && !window.words && window.space == global)
-        return gather<size>(a, address, place, window);
+    if (kind == reads && window.is_gathering()) return gather<size>(a, address, place, window);
     if (!window.words) return a.local_count ? check_locals(address, size, kind, place) : void();
     if (GPUABSTRACT_SELDOM_(address % std::min(size, 4u) || (kind == writes && a.has_doubts)))
         return check_in_cells(address, size, kind, place);

@@ -139,10 +139,11 @@ struct Shortcut {
 struct Part {
     Summaries* summaries;
     const Sweep* sweep;
-    bool is_write;
     u32 condition;  // as its sweep's
     Run run;
     bool is_irregular;  // and so is compared with the other parts byte by byte, and not by overlaps.h
+
+    bool is_write() const { return sweep->is_write; }
 };
 
 struct Agent : Cursor {

@@ -30,7 +30,7 @@ private:
 // Whether a later part writes what this one reads, thread for thread, as in `y[places[i]] += 1`.
 inline bool is_updated(const Agent& a, const Part& read) {
     return std::any_of(&read + 1, a.parts.data() + a.parts.size(), [&](const Part& later) {
-        return later.summaries == read.summaries && later.is_write && later.is_irregular &&
+        return later.summaries == read.summaries && later.is_write() && later.is_irregular &&
                later.run.is_same_as(read.run);
     });
 }
@@ -46,9 +46,9 @@ inline bool are_irregulars_apart(Agent& a) {
                    other.run.span().meets(part.run.span());
         });
     };
-    const auto is_write = [](const Part& part) { return part.is_write; };
-    const auto is_irregular_write = [](const Part& part) { return part.is_irregular && part.is_write; };
-    const auto is_irregular_read = [](const Part& part) { return part.is_irregular && !part.is_write; };
+    const auto is_write = [](const Part& part) { return part.is_write(); };
+    const auto is_irregular_write = [](const Part& part) { return part.is_irregular && part.is_write(); };
+    const auto is_irregular_read = [](const Part& part) { return part.is_irregular && !part.is_write(); };
     std::vector<const Part*> marked;
     const auto mark = [&](const Part& part) {
         return marked.push_back(&part), part.summaries->mark(part.run);
@@ -62,7 +62,7 @@ inline bool are_irregulars_apart(Agent& a) {
         if (!part.is_irregular && is_near(part, is_irregular_write)) are_apart = are_apart && is_clear(part);
     }
     for (const Part& part : a.parts) {
-        if (!part.is_irregular && part.is_write && is_near(part, is_irregular_read)) mark(part);
+        if (!part.is_irregular && part.is_write() && is_near(part, is_irregular_read)) mark(part);
     }
     for (const Part& part : a.parts) {
         if (is_irregular_read(part) && is_near(part, is_write))
@@ -82,11 +82,11 @@ inline bool record_parts(Agent& a, int blocks) {
         run.blocks = run.block_step || part.condition || run.list ? blocks : std::min(blocks, 2);
         if (part.condition) run.ranks.resize(blocks);
         if (run.list) run.list->keep_blocks(blocks);
-        if (!part.summaries->admits(run, part.is_write, *a.operation)) return false;
+        if (!part.summaries->admits(run, part.is_write(), *a.operation)) return false;
     }
     if (!are_irregulars_apart(a)) return false;
     store(a.batch_stamp, a.stamp);
-    for (Part& part : a.parts) part.summaries->add(std::move(part.run), part.is_write);
+    for (Part& part : a.parts) part.summaries->add(std::move(part.run), part.is_write());
     for (u64 stamp = a.stamp + 1; stamp < a.stamp + blocks; ++stamp) Lease::set(a.lease->starts, stamp);
     a.block += blocks - 1;
     set_stamp(a, a.stamp + blocks - 1);

@@ -81,8 +81,7 @@ inline bool may_race(const Footprint& writers, const Footprint& others) {
     return distances.has_any(*lead - write.size + 1, *lead + other.size - 1);
 }
 
-// It leaves out the reads that it finds irregular, as `a[row * n + k]` is beside a write of `a[row * n +
-// column]`.
+// It leaves out the reads that it finds irregular: those whose steps are not a write's, as in elimination.
 inline bool may_race(std::vector<Footprint>& all) {
     for (const Footprint& write : all) {
         if (!write.sweep->is_write) continue;

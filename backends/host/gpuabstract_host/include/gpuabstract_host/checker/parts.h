@@ -64,8 +64,8 @@ inline bool keep_rows_within(Agent& a, Piece& piece, const Sweep& sweep) {
 
 inline Part& add_part(Agent& a, const Sweep& sweep, u64 address, Run run) {
     run.access = a.now | site_at(a, sweep.place, sweep.kind()), run.block = a.block;
-    return a.parts.emplace_back(Part{&Summaries::of(shadow.chunk_at(address)), &sweep, sweep.is_write,
-                                     sweep.condition, std::move(run)});
+    return a.parts.emplace_back(
+        Part{&Summaries::of(shadow.chunk_at(address)), &sweep, sweep.condition, std::move(run)});
 }
 
 // For one block's box at `address`, with an offset of 0. Drops the blocks in which a part leaves its chunk.
@@ -188,8 +188,8 @@ private:
                 const Span item = List::span_at(at, std::min(end - at, chunk_bytes - at % chunk_bytes));
                 List& list = list_at(a, at, block);
                 list.span = list.span.joined(item);
-                list.items.push_back(item.low | lanes.ranks()[i] << chunk_shift),
-                    list.sizes.push_back(item.size());
+                list.items.push_back(item.low | lanes.ranks()[i] << chunk_shift);
+                list.sizes.push_back(item.size());
                 at += item.size();
             }
         }

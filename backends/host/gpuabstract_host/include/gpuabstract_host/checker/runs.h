@@ -27,9 +27,10 @@ struct List {
     }
     void find_span(long size) {
         u32 lowest = -1, highest = 0;
-        for (u32 item : items)
-            lowest = std::min<u32>(lowest, item % chunk_bytes),
+        for (u32 item : items) {
+            lowest = std::min<u32>(lowest, item % chunk_bytes);
             highest = std::max<u32>(highest, item % chunk_bytes);
+        }
         span = {lowest, highest + size};
     }
 

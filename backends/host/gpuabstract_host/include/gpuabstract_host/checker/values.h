@@ -36,8 +36,8 @@ struct Calculator {
     u32 cuts_left;
     Terms terms;
     u32 most_terms;
-    std::array<int, axis_count>
-        most_turns;  // in which the comparisons so far would agree, whatever the piece has
+    // In which the comparisons so far would agree, whatever the piece has.
+    std::array<int, axis_count> most_turns;
 
     Value unary(Step::Operation operation, u32 size, const Value& a) {
         Affine result = {};
